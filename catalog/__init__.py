@@ -1,0 +1,1 @@
+"""Plain types, settings, verticals, matching, and all SQL."""

@@ -1,0 +1,1 @@
+"""The frontier, fetched pages and the link graph."""

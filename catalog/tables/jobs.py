@@ -1,0 +1,25 @@
+"""Crawls and reindexes: asked for, running and finished."""
+
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, String
+
+from catalog.tables.base import Id, LongText, Seconds, id_column, table
+
+jobs = table(
+    "jobs",
+    id_column(),
+    Column("kind", String(16), nullable=False),
+    Column("site_id", Id, ForeignKey("sites.id", ondelete="CASCADE")),
+    Column("arguments", JSON, nullable=False),
+    Column("state", String(16), nullable=False),
+    # Set while the job runs, so that the database itself refuses two runs of the same thing.
+    Column("exclusive", String(40), unique=True),
+    Column("stop_requested", Boolean, nullable=False, default=False),
+    Column("stats", JSON, nullable=False),
+    Column("message", LongText),
+    Column("created_at", Seconds, nullable=False),
+    Column("started_at", Seconds),
+    Column("heartbeat_at", Seconds),
+    Column("finished_at", Seconds),
+    Index(None, "state"),
+    Index(None, "site_id"),
+)

@@ -1,0 +1,1 @@
+"""What matching needs to find candidates, and the operator's decisions."""

@@ -1,0 +1,21 @@
+"""Sources of offers: crawled sites and imported feeds."""
+
+from sqlalchemy import JSON, Boolean, Column, Float, String
+
+from catalog.tables.base import LongText, Seconds, id_column, table
+
+sites = table(
+    "sites",
+    id_column(),
+    Column("name", String(100), nullable=False, unique=True),
+    Column("url", LongText),  # none for a source that is only imported
+    Column("rules", LongText, nullable=False, default=""),  # TOML
+    Column("options", JSON, nullable=False, default=dict),
+    Column("schedule", String(100)),  # an interval or a cron line
+    Column("time_zone", String(64)),
+    Column("paused", Boolean, nullable=False, default=False),
+    Column("next_run_at", Seconds),
+    Column("down_since", Seconds),
+    Column("authority", Float, nullable=False, default=0.0),
+    Column("created_at", Seconds, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""The Scrapy project: where to go, how politely, and what a page holds."""

@@ -1,0 +1,1 @@
+"""Analysis, query understanding, ranking, and the engines that hold the index."""
