@@ -13,6 +13,7 @@ jobs = table(
     Column("state", String(16), nullable=False),
     # Set while the job runs, so that the database itself refuses two runs of the same thing.
     Column("exclusive", String(40), unique=True),
+    Column("process", String(300)),  # `HOST:PID` of whoever last vouched for the running job
     Column("stop_requested", Boolean, nullable=False, default=False),
     Column("stats", JSON, nullable=False),
     Column("message", LongText),

@@ -11,10 +11,11 @@ sites = table(
     Column("url", LongText),  # none for a source that is only imported
     Column("rules", LongText, nullable=False, default=""),  # TOML
     Column("options", JSON, nullable=False, default=dict),
-    Column("schedule", String(100)),  # an interval or a cron line
+    Column("schedule", String(100)),  # see `catalog.schedules`; none means the default
     Column("time_zone", String(64)),
     Column("paused", Boolean, nullable=False, default=False),
-    Column("next_run_at", Seconds),
+    Column("next_run_at", Seconds),  # none when nothing is scheduled
+    Column("retry_at", Seconds),  # the site asked us to stay away until then
     Column("down_since", Seconds),
     Column("authority", Float, nullable=False, default=0.0),
     Column("created_at", Seconds, nullable=False),
