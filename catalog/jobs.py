@@ -90,6 +90,19 @@ def start(connection: Connection, job_id: int) -> bool:
         return False
 
 
+def start_now(
+    connection: Connection, kind: Kind, site_id: int | None, arguments: Mapping[str, Any]
+) -> Job | None:
+    """Requests and starts a job in one step, so no scheduler takes it. None if it must wait."""
+    waiting = {job.id for job in active(connection)}
+    job = request(connection, kind, site_id, arguments)
+    if start(connection, job.id):
+        return get(connection, job.id)
+    if job.id not in waiting:
+        connection.execute(delete(jobs).where(jobs.c.id == job.id))
+    return None
+
+
 def heartbeat(connection: Connection, job_id: int, stats: Mapping[str, Any]) -> bool:
     """Says that this process is at work on the job. False means: stop now."""
     beat = update(jobs).where(jobs.c.id == job_id, jobs.c.state == "running")
@@ -204,4 +217,4 @@ def _this_process() -> str:
 
 
 def _all(connection: Connection, query: Select[Any]) -> list[Job]:
-    return [msgspec.convert(row._asdict(), Job) for row in connection.execute(query)]
+    return [msgspec.convert(row, Job, from_attributes=True) for row in connection.execute(query)]

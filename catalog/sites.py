@@ -203,7 +203,7 @@ def _insert(connection: Connection, values: dict[str, Any]) -> Site:
 
 
 def _all(connection: Connection, query: Select[Any]) -> list[Site]:
-    return [msgspec.convert(row._asdict(), Site) for row in connection.execute(query)]
+    return [msgspec.convert(row, Site, from_attributes=True) for row in connection.execute(query)]
 
 
 def _first(connection: Connection, query: Select[Any]) -> Site | None:

@@ -1,0 +1,124 @@
+"""Runs the parts of a server as processes, and starts again any that dies."""
+
+import errno
+import os
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from catalog.errors import UserError
+from specseek.child import Child, describe_exit, end_all
+from specseek.configuration import ConfigurationWatch
+from specseek.lifetime import log, start_logging, until_stopped
+
+MOST_DEFAULT_WORKERS = 4
+_POLL_SECONDS = 0.2
+_PATIENCE_SECONDS = 12
+_FIRST_PAUSE_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Listener:
+    host: str
+    port: int
+    workers: int | None = None
+    threads: int = 1
+
+    @property
+    def url(self) -> str:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.port}/"
+
+    def checked(self) -> "Listener":
+        """With a numeric address and a free port. granian would share a taken one silently."""
+        try:
+            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
+            family, *_, address = min(found, key=lambda entry: entry[0])
+            with socket.create_server((str(address[0]), self.port), family=family) as probe:
+                return Listener(*probe.getsockname()[:2], self.workers, self.threads)
+        except (OSError, UnicodeError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+                raise UserError(
+                    f"Port {self.port} is already in use on {self.host}."
+                    " Stop what is running there, or choose another with --port."
+                ) from error
+            raise UserError(f"Cannot listen on {self.host}, port {self.port}: {error}") from error
+
+    def is_accepting(self) -> bool:
+        with suppress(OSError), socket.create_connection((self.host, self.port), timeout=1):
+            return True
+        return False
+
+
+@dataclass
+class _Part:
+    name: str
+    start: Callable[[], Child]
+    child: Child | None = None
+    started_at: float = field(default_factory=time.monotonic)
+    pause: float = _FIRST_PAUSE_SECONDS
+
+    def keep_alive(self) -> None:
+        """The pause before a restart doubles for as long as the part keeps dying young."""
+        now = time.monotonic()
+        if self.child is None:
+            if now >= self.started_at:
+                self.child = self.start()
+        elif (status := self.child.exit_status()) is not None:
+            self.child.close()
+            if now - self.started_at > _LONGEST_PAUSE_SECONDS:
+                self.pause = _FIRST_PAUSE_SECONDS
+            log.warning("The %s %s. Starting it again.", self.name, describe_exit(status))
+            self.child, self.started_at = None, now + self.pause
+            self.pause = min(self.pause * 2, _LONGEST_PAUSE_SECONDS)
+
+
+def supervise(
+    folder: Path,
+    listener: Listener,
+    *,
+    keeps_schedule: bool,
+    when_up: Callable[[str], object] | None = None,
+) -> None:
+    """Serves until SIGTERM or Ctrl-C. `when_up` is given the site's address once it answers."""
+    start_logging()
+    listener = listener.checked()
+    workers = listener.workers or min(os.cpu_count() or 1, MOST_DEFAULT_WORKERS)
+    binding = (listener.host, listener.port, workers, listener.threads)
+    duty = "schedule" if keeps_schedule else "requests"
+    keeper = _Part("index keeper", lambda: Child("specseek.index_keeper", has_output=True))
+    web = _Part("web server", lambda: Child("specseek.web_server", *binding))
+    parts = [keeper, web, _Part("scheduler", lambda: Child("specseek.scheduler", duty))]
+    watch = ConfigurationWatch(folder)
+    is_up = False
+    with until_stopped():
+        try:
+            keeper.child = keeper.start()
+            if not keeper.child.read_line():
+                raise UserError("The index could not be brought up to date.")
+            while True:
+                for part in parts:
+                    part.keep_alive()
+                if not is_up and (is_up := listener.is_accepting()):
+                    log.info("Serving on %s (Ctrl-C stops it)", listener.url)
+                    if when_up:
+                        when_up(listener.url)
+                if is_up:
+                    _reload_if_edited(watch, web)
+                time.sleep(_POLL_SECONDS)
+        finally:
+            end_all((part.child for part in parts if part.child), _PATIENCE_SECONDS)
+
+
+def _reload_if_edited(watch: ConfigurationWatch, web: _Part) -> None:
+    try:
+        if watch.has_changed() and web.child:
+            log.info("Loading the edited settings and verticals")
+            web.child.send(signal.SIGHUP)
+    except UserError as error:
+        log.error("The edit is not in effect. %s", error)
