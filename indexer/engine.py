@@ -39,7 +39,10 @@ class View(Protocol):
 
 class Engine(Protocol):
     def view(self) -> View:
-        """The latest committed state, or an empty one. Cheap enough to call for each request."""
+        """The latest committed state, or an empty one. Cheap enough to call for each request.
+
+        Raises `Unavailable` if the index is damaged and no earlier state is at hand.
+        """
 
     def signature(self) -> str | None:
         """What `rebuild` was last given, or None if the index is missing or damaged."""
@@ -52,5 +55,8 @@ class Engine(Protocol):
 
     def rebuild(self, batches: Iterable[Batch], signature: str) -> None:
         """Builds a new index beside the live one, and swaps it in."""
+
+    def tidy(self) -> None:
+        """Called under the lock when no change waits. May reorganise, but changes no answer."""
 
     def disk_bytes(self) -> int: ...

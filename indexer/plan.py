@@ -7,6 +7,8 @@ a maximum, so every engine ranks alike and no Python runs for each match.
 import msgspec
 
 INFINITY = float("inf")
+HISTOGRAM_BARS = 20
+_WIDE_RATIO = 100
 
 
 class _Node(msgspec.Struct, frozen=True, gc=False):
@@ -27,7 +29,7 @@ class Phrase(_Node, frozen=True):
 
 
 class Near(_Node, frozen=True):
-    """Two runs of terms in one field, in either order, at most `gap` terms apart. No score."""
+    """Two runs of terms in one field, in either order, with at most `gap` between. No score."""
 
     left: tuple[str, ...]
     right: tuple[str, ...]
@@ -96,6 +98,7 @@ class Sort(msgspec.Struct, frozen=True):
     """Products with a value in the first column come first, by that value, and so on.
 
     Products with a value in none of the columns come last in both directions. Score breaks ties.
+    Of several values, the one that would come first counts.
     """
 
     columns: tuple[str, ...]
@@ -120,7 +123,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     offset: int = 0
     limit: int = 10
     facet_size: int = 20
-    count: bool = True  # false when nobody reads the total
+    count: bool = True  # false when nobody reads the total, which may then fall short
 
 
 class Histogram(msgspec.Struct, frozen=True):
@@ -128,6 +131,21 @@ class Histogram(msgspec.Struct, frozen=True):
 
     edges: list[float]
     counts: list[int]  # one fewer than the edges
+
+
+def histogram_edges(least: float, greatest: float) -> list[float]:
+    """Even steps, or even ratios for a span so wide that one bar would hold nearly everything.
+
+    A bar holds its lower edge, and the last one its upper edge too.
+    """
+    if least == greatest:
+        return [least, greatest]
+    shares = [bar / HISTOGRAM_BARS for bar in range(1, HISTOGRAM_BARS)]
+    if least > 0 and greatest > _WIDE_RATIO * least:
+        inner = [least ** (1 - share) * greatest**share for share in shares]
+    else:
+        inner = [least + (greatest - least) * share for share in shares]
+    return [least, *inner, greatest]
 
 
 class Matches(msgspec.Struct, kw_only=True):

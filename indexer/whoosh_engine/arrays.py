@@ -1,0 +1,64 @@
+"""Small array kernels."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Rows = NDArray[np.int32]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float64]
+
+NO_ROWS: Rows = np.empty(0, np.int32)
+
+
+def joined(pieces: Sequence[Array]) -> Array:
+    """The pieces end to end. A single piece is not copied."""
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
+
+
+def starts_of(lengths: Array) -> NDArray[np.int64]:
+    """Where each run starts when runs of these lengths lie end to end, and then the end."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def spread(starts: Array, lengths: Array) -> NDArray[np.int64]:
+    """Every place in the ranges that have these starts and lengths."""
+    places: NDArray[np.int64] = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    places += np.arange(len(places))
+    return places
+
+
+def run_heads(values: Array) -> Mask:
+    """Which values differ from the one before."""
+    heads = np.empty(len(values), np.bool_)
+    heads[:1] = True
+    np.not_equal(values[1:], values[:-1], out=heads[1:])
+    return heads
+
+
+def distinct(values: Array) -> Array:
+    """The distinct values, rising. Sorts `values` in place, which `np.unique` is too slow to do."""
+    values.sort()
+    return values.compress(run_heads(values))
+
+
+def rows_where(mask: Array) -> Rows:
+    return mask.nonzero()[0].astype(np.int32)
+
+
+def find(rising: Array, wanted: Array) -> tuple[NDArray[np.intp], Mask]:
+    """Where each wanted value is in `rising`, which is not empty, and whether it is there."""
+    places = rising.searchsorted(wanted)
+    return places, rising.take(places, mode="clip") == wanted
+
+
+def join(rising: Array, wanted: Array) -> tuple[Array, Array]:
+    """All equal pairs, as places in `wanted` and in `rising`, which may repeat a value."""
+    first = rising.searchsorted(wanted)
+    lengths = rising.searchsorted(wanted, "right") - first
+    return np.arange(len(wanted)).repeat(lengths), spread(first, lengths)

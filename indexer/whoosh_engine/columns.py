@@ -1,0 +1,213 @@
+"""Number and label columns, both coded: code `n` is the `n`th least value, and 0 is no value.
+
+A column keeps a layer, with one code for each row, for as long as enough rows have one more value.
+The rest is listed by row. So a brand takes one layer, a category path a few, and a rare spec none.
+All the columns of a segment share the same few arrays.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+
+from indexer.whoosh_engine.arrays import (
+    NO_ROWS,
+    Array,
+    Mask,
+    Rows,
+    distinct,
+    find,
+    join,
+    joined,
+    rows_where,
+    run_heads,
+)
+
+Kind = Literal["number", "label"]
+ColumnKey = tuple[Kind, str]
+
+_ROWS_PER_LAYER_VALUE = 8  # a layer is kept if one row in this many has a value in it
+
+
+class Entries(NamedTuple):
+    """A column on its way into a segment: one entry for each value of a row, by rising row."""
+
+    rows: Array
+    values: Array  # numbers, or places in `labels`
+    labels: Sequence[str] = ()
+
+
+class Layout(msgspec.Struct, array_like=True, gc=False):
+    """Where one column lies in the shared arrays."""
+
+    kind: Kind
+    name: str
+    filled: int  # how many rows have a value
+    layers: tuple[int, int]
+    listed: tuple[int, int]
+    values: tuple[int, int]
+
+
+class Column:
+    def __init__(self, layout: Layout, arrays: Mapping[str, Array], size: int) -> None:
+        self.filled = layout.filled
+        self.layers = arrays["layers"][slice(*layout.layers)].reshape(-1, size)  # [layer, row]
+        self.listed_rows = arrays["listed_rows"][slice(*layout.listed)]  # rising, with repeats
+        self.listed_codes = arrays["listed_codes"][slice(*layout.listed)]
+        self.has_repeats = len(self.layers) > 1 or len(self.listed_rows) > (
+            0 if len(self.layers) else self.filled
+        )
+        self._kind = layout.kind
+        # Rising numbers, or the encoded list of sorted labels.
+        self.values = arrays[f"{layout.kind}_values"][slice(*layout.values)]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return msgspec.msgpack.decode(self.values.data, type=list[str])
+
+    def listed(self, rows: Rows) -> tuple[Array, Array]:
+        """The listed codes of these rows, each with its row's place in `rows`."""
+        if len(self.listed_rows) < 4 * len(rows):
+            owners, found = find(rows, self.listed_rows)
+            return owners[found], self.listed_codes[found]
+        owners, places = join(self.listed_rows, rows)
+        return owners, self.listed_codes.take(places)
+
+    def codes(self, rows: Rows) -> Array:
+        """All the codes of these rows, zeros among them, in no order."""
+        codes = self.layers.take(rows, axis=1).ravel()
+        return np.concatenate((codes, self.listed(rows)[1])) if len(self.listed_rows) else codes
+
+    def owned_codes(self, rows: Rows, owners: Array) -> tuple[Array, Array]:
+        """As `codes`, but first, beside each code, what `owners` has beside its row."""
+        owned = [owners] * len(self.layers)
+        codes = [self.layers.take(rows, axis=1).ravel()]
+        if len(self.listed_rows):
+            places, listed = self.listed(rows)
+            owned.append(owners.take(places))
+            codes.append(listed)
+        return joined(owned), joined(codes)
+
+    def holds(self, rows: Rows, spans: Sequence[tuple[int, int]]) -> Mask:
+        """Which rows have a code in one of the spans, whose ends are included."""
+        mask = _any_layer(_within(self.layers.take(rows, axis=1), spans))
+        if len(self.listed_rows):
+            owners, codes = self.listed(rows)
+            mask[owners[_within(codes, spans)]] = True
+        return mask
+
+    def rows_holding(self, spans: Sequence[tuple[int, int]]) -> Rows:
+        listed = self.listed_rows[_within(self.listed_codes, spans)]
+        if not len(self.layers):
+            return listed[run_heads(listed)]
+        mask = _any_layer(_within(self.layers, spans))
+        mask[listed] = True
+        return rows_where(mask)
+
+    def ranks(self, rows: Rows, descending: bool) -> Array:
+        """The place of each row's first value in that direction. With no value, it is past all."""
+        count = len(self.values)
+
+        def rank(codes: Array) -> Array:
+            # Code 0 wraps round to the greatest unsigned number.
+            return (count - codes if descending else codes - 1).view(np.uint32)
+
+        ranks: Array = rank(self.layers.take(rows, axis=1)).min(axis=0, initial=count)
+        if len(self.listed_rows):
+            owners, codes = self.listed(rows)
+            np.minimum.at(ranks, owners, rank(codes))
+        return ranks
+
+    def entries(self) -> Entries:
+        rows, codes = self.listed_rows, self.listed_codes
+        if len(self.layers):
+            layered_rows, layers = self.layers.T.nonzero()
+            rows = np.concatenate((layered_rows, rows))
+            order = rows.argsort(kind="stable")
+            rows = rows[order]
+            codes = np.concatenate((self.layers[layers, layered_rows], codes))[order]
+        if self._kind == "label":
+            return Entries(rows, codes - 1, self.labels)
+        return Entries(rows, self.values[codes - 1])
+
+
+def _within(codes: Array, spans: Sequence[tuple[int, int]]) -> Mask:
+    if len(spans) == 1:
+        low, high = spans[0]
+        inside: Mask = codes == low if low == high else (codes >= low) & (codes <= high)
+        return inside
+    wanted = np.zeros(max(high for _, high in spans) + 2, np.bool_)
+    for low, high in spans:
+        wanted[low : high + 1] = True
+    return wanted.take(codes, mode="clip")
+
+
+def _any_layer(masks: Mask) -> Mask:
+    mask: Mask = masks[0] if len(masks) == 1 else np.logical_or.reduce(masks)
+    return mask
+
+
+def column_arrays(
+    columns: Mapping[ColumnKey, Sequence[tuple[int, Entries]]], size: int
+) -> Iterator[tuple[str, Array]]:
+    """The shared arrays, from each column's pieces and the row at which each piece starts."""
+    pools: dict[str, list[Array]] = {
+        "layers": [NO_ROWS],
+        "listed_rows": [NO_ROWS],
+        "listed_codes": [NO_ROWS],
+        "number_values": [np.empty(0, np.float64)],
+        "label_values": [np.empty(0, np.uint8)],
+    }
+    ends = dict.fromkeys(pools, 0)
+
+    def add(pool: str, array: Array) -> tuple[int, int]:
+        pools[pool].append(array)
+        ends[pool] += array.size
+        return ends[pool] - array.size, ends[pool]
+
+    layouts = []
+    for (kind, name), pieces in columns.items():
+        rows = joined([entries.rows + first for first, entries in pieces])
+        if not len(rows):
+            continue
+        code = _code_labels if kind == "label" else _code_numbers
+        codes, values = code([entries for _, entries in pieces])
+        filled = int(np.count_nonzero(run_heads(rows)))
+        layers = []
+        while np.count_nonzero(heads := run_heads(rows)) * _ROWS_PER_LAYER_VALUE >= size:
+            layers.append(np.zeros(size, np.int32))
+            layers[-1][rows[heads]] = codes[heads]
+            rows, codes = rows[~heads], codes[~heads]
+        add("listed_codes", codes)
+        spans = add("layers", joined(layers or [NO_ROWS])), add("listed_rows", rows)
+        layouts.append(Layout(kind, name, filled, *spans, add(f"{kind}_values", values)))
+    yield "layouts", _packed(layouts)
+    for name, pool in pools.items():
+        yield name, np.concatenate(pool, dtype=pool[0].dtype)
+
+
+def _code_numbers(pieces: Sequence[Entries]) -> tuple[Array, Array]:
+    values, places = np.unique(joined([piece.values for piece in pieces]), return_inverse=True)
+    return (places + 1).astype(np.int32), values
+
+
+def _code_labels(pieces: Sequence[Entries]) -> tuple[Array, Array]:
+    used = [distinct(piece.values.copy()).tolist() for piece in pieces]
+    names = [
+        [piece.labels[at] for at in places] for piece, places in zip(pieces, used, strict=True)
+    ]
+    labels = sorted(set(chain.from_iterable(names)))
+    code_of = {label: code for code, label in enumerate(labels, 1)}
+    codes = []
+    for piece, places, piece_names in zip(pieces, used, names, strict=True):
+        recode = np.zeros(len(piece.labels), np.int32)
+        recode[places] = [code_of[name] for name in piece_names]
+        codes.append(recode.take(piece.values))
+    return joined(codes), _packed(labels)
+
+
+def _packed(value: object) -> Array:
+    return np.frombuffer(msgspec.msgpack.encode(value), np.uint8)

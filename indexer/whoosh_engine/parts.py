@@ -1,0 +1,107 @@
+"""What a segment is written from: batches, and the live rows of older segments, in one form."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from indexer.batch import Batch
+from indexer.whoosh_engine.arrayfile import map_arrays, write_arrays
+from indexer.whoosh_engine.arrays import Array, Mask, starts_of
+from indexer.whoosh_engine.columns import ColumnKey, Entries
+from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
+from indexer.whoosh_engine.segment import Segment
+
+
+@dataclass(frozen=True)
+class Part:
+    ids: Array  # by row
+    families: Array  # by row
+    hashes: Array  # by term, in any order
+    counts: Array  # by term: how many postings it has, which may be none
+    text: Array
+    text_starts: Array  # by term
+    text_lengths: Array  # by term
+    rows: Array  # by posting: by term, and then rising
+    impacts: Array  # by posting
+    sequence: Array
+    sequence_lengths: Array  # by row
+    signals: dict[str, Array]
+    columns: dict[ColumnKey, Entries]
+
+
+def batch_part(batch: Batch) -> Part:
+    encoded = encode_terms(batch.terms)
+    lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
+    columns: dict[ColumnKey, Entries] = {}
+    for name, numbers in batch.numbers.items():
+        finite = np.isfinite(numbers.values)
+        columns["number", name] = Entries(numbers.rows[finite], numbers.values[finite])
+    for name, labels in batch.labels.items():
+        columns["label", name] = Entries(labels.rows, labels.codes, labels.labels)
+    return Part(
+        ids=batch.ids,
+        families=batch.families,
+        hashes=hash_terms(encoded),
+        counts=np.bincount(batch.posting_terms, minlength=len(encoded)).astype(np.int32),
+        text=np.frombuffer(b"".join(encoded), np.uint8),
+        text_starts=starts_of(lengths)[:-1].astype(np.uint32),
+        text_lengths=lengths,
+        rows=batch.posting_rows,
+        impacts=batch.posting_impacts,
+        sequence=batch.sequence,
+        sequence_lengths=np.diff(batch.sequence_starts),
+        signals=dict(batch.signals),
+        columns=columns,
+    )
+
+
+def segment_part(segment: Segment, live: Mask | None) -> Part:
+    terms = segment.dictionary
+    part = Part(
+        ids=segment.ids,
+        families=segment.families,
+        hashes=terms.hashes,
+        counts=np.diff(terms.starts),
+        text=terms.text,
+        text_starts=terms.text_starts,
+        text_lengths=terms.text_lengths,
+        rows=segment.posting_rows,
+        impacts=segment.posting_impacts,
+        sequence=segment.sequence,
+        sequence_lengths=np.diff(segment.sequence_starts),
+        signals=segment.signals,
+        columns={key: segment.columns[key].entries() for key in segment.layouts},
+    )
+    return part if live is None else _only(part, live)
+
+
+def _only(part: Part, live: Mask) -> Part:
+    new_rows = live.cumsum(dtype=np.int32) - 1
+    kept = live[part.rows]
+    dropped_terms = starts_of(part.counts).searchsorted((~kept).nonzero()[0], "right") - 1
+    columns = {}
+    for key, (rows, values, labels) in part.columns.items():
+        alive = live[rows]
+        columns[key] = Entries(new_rows[rows[alive]], values[alive], labels)
+    return replace(
+        part,
+        ids=part.ids[live],
+        families=part.families[live],
+        counts=part.counts - np.bincount(dropped_terms, minlength=len(part.counts)),
+        rows=new_rows[part.rows[kept]],
+        impacts=part.impacts[kept],
+        sequence=part.sequence[live.repeat(part.sequence_lengths)],
+        sequence_lengths=part.sequence_lengths[live],
+        signals={name: values[live] for name, values in part.signals.items()},
+        columns=columns,
+    )
+
+
+def spilled(part: Part, folder: Path) -> Part:
+    """The same part, with its bulk in a file that has no name, so that no crash can leave it."""
+    arrays = [(name, value) for name, value in vars(part).items() if isinstance(value, np.ndarray)]
+    with tempfile.TemporaryFile(dir=folder) as file:
+        write_arrays(file, arrays)
+        return Part(**map_arrays(file)[1], signals=part.signals, columns=part.columns)

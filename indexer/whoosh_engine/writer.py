@@ -1,0 +1,138 @@
+"""Lays out one segment from any number of parts. Adding, merging and rebuilding all end here.
+
+Postings are never sorted: each term's count says where its list starts, and each part's postings
+are copied straight to their places.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from indexer.batch import FIELD_GAP
+from indexer.whoosh_engine.arrays import Array, distinct, joined, run_heads, spread, starts_of
+from indexer.whoosh_engine.columns import ColumnKey, Entries, column_arrays
+from indexer.whoosh_engine.dictionary import text_arrays
+from indexer.whoosh_engine.parts import Part
+from indexer.whoosh_engine.segment import SIGNAL_PREFIX
+
+Arrays = Iterator[tuple[str, Array]]
+
+_STEP = 1 << 20  # items copied at once, which bounds the temporary arrays
+# The commonest terms also get an impact for every row, so that probing them is one lookup.
+_ROWS_PER_DENSE_POSTING = 64
+_DENSE_BYTES_PER_POSTING = 2
+
+
+def segment_arrays(parts: Sequence[Part]) -> Arrays:
+    """All that `Segment` reads. The parts hold at least one row between them."""
+    firsts = starts_of(np.array([len(part.ids) for part in parts])).tolist()
+    size = firsts.pop()
+    yield from _row_arrays(parts)
+    columns: dict[ColumnKey, list[tuple[int, Entries]]] = defaultdict(list)
+    for first, part in zip(firsts, parts, strict=True):
+        for key, entries in part.columns.items():
+            columns[key].append((first, entries))
+    yield from column_arrays(columns, size)
+
+    hashes = distinct(np.concatenate([part.hashes[part.counts > 0] for part in parts]))
+    yield "hashes", hashes
+    ordinals = [_ordinals(part, hashes) for part in parts]
+    yield from _text_arrays(parts, ordinals, len(hashes))
+    yield from _posting_arrays(parts, ordinals, len(hashes), firsts, size)
+    yield "sequence_starts", starts_of(joined([part.sequence_lengths for part in parts]))
+    for part, new in zip(parts, ordinals, strict=True):
+        yield "sequence", np.append(new, np.int32(FIELD_GAP))[part.sequence]
+
+
+def _row_arrays(parts: Sequence[Part]) -> Arrays:
+    ids = joined([part.ids for part in parts])
+    order = ids.argsort(kind="stable")
+    yield "ids", ids
+    yield "rising_ids", ids[order]
+    yield "rows_by_id", order.astype(np.int32)
+
+    families = joined([part.families for part in parts])
+    order = families.argsort(kind="stable")
+    rising = families[order]
+    heads = run_heads(rising)
+    eldest = np.empty(len(ids), np.int32)
+    eldest[order] = order[heads][heads.cumsum() - 1]
+    yield "families", families
+    yield "rising_families", rising
+    yield "rows_by_family", order.astype(np.int32)
+    yield "eldest", eldest
+
+    for name in sorted({name for part in parts for name in part.signals}):
+        for part in parts:
+            values = part.signals.get(name, np.zeros(len(part.ids)))
+            yield SIGNAL_PREFIX + name, values.astype(np.float32)
+
+
+def _ordinals(part: Part, hashes: Array) -> Array:
+    """The new ordinal of each of the part's terms. It means nothing for one without postings."""
+    order = part.hashes.argsort()  # searching in order stays in the cache
+    ordinals = np.empty(len(order), np.int32)
+    ordinals[order] = hashes.searchsorted(part.hashes[order])
+    return ordinals
+
+
+def _steps(lengths: Array) -> Iterator[slice]:
+    """Slices of runs with about `_STEP` items in each."""
+    starts = starts_of(lengths)
+    cuts = starts.searchsorted(np.arange(_STEP, starts[-1], _STEP)).tolist()
+    return (slice(*ends) for ends in pairwise([0, *cuts, len(lengths)]))
+
+
+def _text_arrays(parts: Sequence[Part], ordinals: Sequence[Array], count: int) -> Arrays:
+    starts, lengths = np.zeros(count, np.uint32), np.zeros(count, np.int32)
+    missing = np.ones(count + 1, np.bool_)
+    pieces: list[Array] = []
+    end = 0
+    for part, new in zip(parts, ordinals, strict=True):
+        terms = (missing[new] & (part.counts > 0)).nonzero()[0]
+        places, sizes = new[terms], part.text_lengths[terms]
+        offsets = starts_of(sizes) + end
+        missing[places], starts[places], lengths[places] = False, offsets[:-1], sizes
+        end = offsets[-1]
+        sources = part.text_starts[terms]
+        pieces += [part.text[spread(sources[step], sizes[step])] for step in _steps(sizes)]
+    return text_arrays(pieces, starts, lengths)
+
+
+def _posting_arrays(
+    parts: Sequence[Part], ordinals: Sequence[Array], count: int, firsts: Sequence[int], size: int
+) -> Arrays:
+    counts = np.zeros(count + 1, np.int32)
+    for part, new in zip(parts, ordinals, strict=True):
+        np.add.at(counts, new, part.counts.astype(np.int32, copy=False))
+    counts = counts[:-1]
+    starts = starts_of(counts)
+    rows, impacts = np.empty(starts[-1], np.int32), np.empty(starts[-1], np.uint8)
+    free = starts.copy()  # by ordinal: where its next posting goes
+    for part, new, first in zip(parts, ordinals, firsts, strict=True):
+        used = part.counts > 0
+        terms, lengths = new[used], part.counts[used]
+        targets = free[terms]
+        free[terms] = targets + lengths
+        at = 0
+        for step in _steps(lengths):
+            places = spread(targets[step], lengths[step])
+            source = slice(at, at := at + len(places))
+            rows[places] = part.rows[source] + first
+            impacts[places] = part.impacts[source]
+    yield "posting_starts", starts
+    yield "posting_rows", rows
+    yield "posting_impacts", impacts
+    yield "peaks", np.maximum.reduceat(impacts, starts[:-1])
+
+    common = (counts >= size / _ROWS_PER_DENSE_POSTING).nonzero()[0]
+    common = common[(-counts[common]).argsort()][: _DENSE_BYTES_PER_POSTING * len(rows) // size]
+    yield "dense_ordinals", common
+    yield "dense_impacts", impacts[:0]
+    for ordinal in common:
+        span = slice(starts[ordinal], starts[ordinal + 1])
+        dense = np.zeros(size, np.uint8)
+        dense[rows[span]] = impacts[span]
+        yield "dense_impacts", dense
