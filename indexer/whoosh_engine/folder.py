@@ -15,6 +15,7 @@ from typing import IO, Any
 from whoosh.filedb.filestore import FileStorage, RamStorage
 from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
+from xxhash import xxh3_64_digest
 
 from indexer.whoosh_engine.arrayfile import checksum, write_arrays
 from indexer.whoosh_engine.arrays import Array
@@ -22,6 +23,7 @@ from indexer.whoosh_engine.codec import INDEX_NAME, ArraySegment, make_schema
 from indexer.whoosh_engine.segment import Segment
 
 FORMAT = 1  # raise it with any change to the arrays, and older indexes are rebuilt
+_SEAL_BYTES = 8
 _LOCK_NAME = f"{INDEX_NAME}_WRITELOCK"
 
 Stamp = tuple[int, int, int]  # a file's inode, size, and time of change in nanoseconds
@@ -51,10 +53,17 @@ def stamp_of(path: str | Path) -> Stamp | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
+def _sealed(data: bytes) -> bytes:
+    return data + xxh3_64_digest(data)
+
+
 class _Storage(FileStorage):
     def open_file(self, name: str, **options: Any) -> Any:
-        # Whoosh would leave a real file open when it fails to parse it.
-        return StructFile(io.BytesIO(Path(self.folder, name).read_bytes()), name=name)
+        """Opens a table of contents, which ends with a checksum that Whoosh itself ignores."""
+        data = Path(self.folder, name).read_bytes()
+        if data != _sealed(data[:-_SEAL_BYTES]):
+            raise DamagedIndex(f"{name} fails its checksum")
+        return StructFile(io.BytesIO(data), name=name)
 
 
 class Folder:
@@ -92,7 +101,7 @@ class Folder:
         try:
             toc = TOC.read(self._storage, INDEX_NAME, generation)
             written_as, version, signature = toc.schema.specseek
-        except Exception as error:  # unpickling damaged bytes can raise anything
+        except Exception as error:  # unpickling what another version wrote can raise anything
             raise DamagedIndex(f"{path} cannot be read") from error
         if written_as != FORMAT:
             raise DamagedIndex(f"{path} is in another version's format")
@@ -130,7 +139,7 @@ class Folder:
         [(name, data)] = memory.files.items()
         draft = self.path / f"{name}.draft"
         with _durable(draft) as file:
-            file.write(data)
+            file.write(_sealed(data))
         self._sync_names()
         draft.rename(self.path / name)
         self._sync_names()

@@ -88,8 +88,7 @@ class InOrder(spans.SpanNear2):
 
 
 def run_of(terms):
-    words = [query.Term(TEXT, term) for term in terms]
-    return words[0] if len(words) == 1 else InOrder(words)
+    return InOrder([query.Term(TEXT, term) for term in terms])
 
 
 def translated(node):
