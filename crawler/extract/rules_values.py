@@ -1,0 +1,70 @@
+"""Turns the texts that a rule finds into a field's value."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from catalog.prices import Price, parse_machine_price, parse_price
+from catalog.rows import Availability
+from catalog.units import NUMBER, parse_number
+from crawler.extract.rules_schema import Selector
+from crawler.extract.rules_select import SEPARATORS, Finder
+
+FieldValue = str | float | Price
+PRICES = ("price", "list_price")
+IMAGE_ATTRIBUTES = ("data-src", "data-original", "src", "href")
+
+
+def field_value(
+    field: str, selector: Selector, finder: Finder, currency: str | None
+) -> FieldValue | None:
+    """The first text that makes a valid value. Any other name than a field's is read as text."""
+    texts = finder.texts(selector, IMAGE_ATTRIBUTES if field == "image" else ())
+    if field == "category":
+        return _path(texts)
+    is_markup = bool(selector.attribute) or selector.css.startswith("meta")
+    for text in texts:
+        if field in PRICES and is_markup:
+            value: FieldValue | None = parse_machine_price(text, currency_hint=currency)
+        else:
+            value = parse_value(field, text, finder, currency)
+        if value is not None and not (isinstance(value, Price) and value.amount <= 0):
+            return value
+    return None
+
+
+def parse_value(field: str, text: str, finder: Finder, currency: str | None) -> FieldValue | None:
+    match field:
+        case "price" | "list_price":
+            return parse_price(text, currency_hint=currency, language=finder.language)
+        case "image":
+            return finder.page.absolute(text)
+        case "category":
+            return _path([text])
+        case "availability":
+            return text if text in get_args(Availability) else None
+        case "rating":
+            return _rating(text)
+        case "gtin":
+            return text
+        case _:
+            return text.lstrip(SEPARATORS) or None
+
+
+def _path(texts: Iterable[str]) -> str | None:
+    levels = (level.strip(" /›»") for text in texts for level in text.split(">"))
+    return " > ".join(dict.fromkeys(filter(None, levels))) or None
+
+
+def _rating(text: str) -> float | None:
+    """Out of 5, from `4.5`, `9/10` or `90%`."""
+    numbers = [parse_number(number) for number in NUMBER.findall(text)[:2]]
+    if not numbers:
+        return None
+    best = (
+        100
+        if "%" in text
+        else numbers[1]
+        if numbers[1:] in ([10], [100]) and ("/" in text or "of" in text)
+        else 5
+    )
+    return round(numbers[0] * 5 / best, 2) if 0 < numbers[0] <= best else None
