@@ -1,0 +1,81 @@
+"""The operator's hand on search. It is read at query time, so a change needs no reindex."""
+
+from typing import Literal, NamedTuple, get_args
+
+from sqlalchemy import Connection, delete, func, insert, select
+
+from catalog.clock import now
+from catalog.errors import UserError
+from catalog.synonyms import parse_synonym
+from catalog.tables.curation import curation
+from catalog.tables.products import products
+from catalog.tables.sites import sites
+from catalog.text import atoms, tidy
+
+Kind = Literal[
+    "synonym",  # subject: `a, b` or `a => b`
+    "word",  # subject: a Chinese word for the segmenter
+    "pin",  # subject: a query; target: a product ID
+    "block_product",  # subject: a product ID
+    "block_site",  # subject: a site's name
+    "block_term",  # subject: a word or phrase
+    "demote_product",
+    "demote_site",
+    "demote_term",
+]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+LONGEST_SUBJECT = 500
+
+
+class Rule(NamedTuple):
+    id: int
+    kind: Kind
+    subject: str
+    target: str
+
+
+def add_rule(connection: Connection, kind: Kind, subject: str, target: str = "") -> Rule:
+    """Adding a rule that is already there changes nothing."""
+    subject, target = tidy(subject), tidy(target)
+    _check(connection, kind, subject, target)
+    values = {"kind": kind, "subject": subject, "target": target}
+    rule_id = connection.scalar(select(curation.c.id).filter_by(**values))
+    if rule_id is None:
+        rule_id = connection.execute(insert(curation).values(**values, created_at=now())).lastrowid
+    return Rule(rule_id, kind, subject, target)
+
+
+def remove_rule(connection: Connection, rule_id: int) -> None:
+    if not connection.execute(delete(curation).filter_by(id=rule_id)).rowcount:
+        raise UserError(f"There is no rule {rule_id}.")
+
+
+def all_rules(connection: Connection) -> list[Rule]:
+    columns = curation.c
+    query = select(columns.id, columns.kind, columns.subject, columns.target).order_by(columns.id)
+    return [Rule(*row) for row in connection.execute(query)]
+
+
+def rules_version(connection: Connection) -> str:
+    """Differs after any change, since IDs are never reused."""
+    count, id_sum = connection.execute(select(func.count(), func.sum(curation.c.id))).one()
+    return f"{count}.{id_sum}"
+
+
+def _check(connection: Connection, kind: Kind, subject: str, target: str) -> None:
+    if kind not in KINDS:
+        raise UserError(f"`{kind}` is no kind of rule. Use one of {', '.join(KINDS)}.")
+    if len(subject) > LONGEST_SUBJECT:
+        raise UserError(f"A rule is limited to {LONGEST_SUBJECT} characters.")
+    if kind.endswith("_site"):
+        if connection.scalar(select(sites.c.id).filter_by(name=subject)) is None:
+            raise UserError(f"There is no site named `{subject}`.")
+    elif not atoms(subject):
+        raise UserError(f"`{subject}` has no letters or digits.")
+    if kind == "synonym":
+        parse_synonym(subject)
+    if kind == "pin" or kind.endswith("_product"):
+        text = target if kind == "pin" else subject
+        is_number = text.isascii() and text.isdigit() and len(text) < 19
+        if not is_number or not connection.scalar(select(products.c.id).filter_by(id=int(text))):
+            raise UserError(f"There is no product with the ID `{text}`.")
