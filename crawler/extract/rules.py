@@ -72,9 +72,9 @@ def extract_with(page: Page, rules: Rules) -> Extraction:
     if rules == _NO_RULES or page.refusal:
         return automatic
     second = rules.spec_page or SpecPage(urls=[])
-    is_spec_page = _matches(second.urls, page.url)
-    is_listed = is_spec_page or _matches(rules.urls.product, page.url)
-    if _matches(rules.urls.skip, page.url):
+    is_spec_page = is_match(second.urls, page.url)
+    is_listed = is_spec_page or is_match(rules.urls.product, page.url)
+    if is_match(rules.urls.skip, page.url):
         return _no_product(automatic, "the address matches `urls.skip` in the rules")
     if rules.urls.product and rules.urls.others == "skip" and not is_listed:
         return _no_product(automatic, "the address does not match `urls.product` in the rules")
@@ -175,7 +175,7 @@ def _no_product(automatic: Extraction, reason: str) -> Extraction:
     return Extraction(kind, reason=reason, main_text=automatic.main_text)
 
 
-def _matches(patterns: list[str], url: str) -> bool:
+def is_match(patterns: list[str], url: str) -> bool:
     return any(re.search(pattern, url) for pattern in patterns)
 
 

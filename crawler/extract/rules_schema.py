@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+import tomli_w
+from msgspec import Meta, Struct, field, to_builtins
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from catalog.errors import UserError
@@ -21,6 +22,7 @@ FIELDS = (
     *("sku", "gtin", "mpn", "image", "description", "rating"),
 )
 AUTO = "auto"
+Count = Annotated[int, Meta(ge=0)]
 
 
 class _Table(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -33,12 +35,13 @@ class Selector(_Table):
     css: str = ""
     label: str = ""
     attribute: str = ""
-    piece: Annotated[int, Meta(ge=0)] = 0
+    piece: Count = 0
     pattern: str = ""
     value: str = ""
+    drop: tuple[Count, Count] | None = None  # matches to leave out at the start and the end
 
 
-# Tried in order until one yields. `AUTO` stands for automatic extraction; none at all drops the field.
+# Tried in order until one yields. `AUTO` stands for automatic extraction. None drops the field.
 Choices = list[Selector]
 
 
@@ -104,6 +107,45 @@ def parse_rules(toml_text: str, origin: str) -> Rules:
     rules = convert(table, Rules, origin)
     _check(rules, origin)
     return rules
+
+
+def rules_text(rules: Rules) -> str:
+    """`rules` as TOML, with each field on one line in its shortest form."""
+    table = to_builtins(rules)
+    for holder, key, _ in _choice_slots(table):
+        short = [each["css"] if list(each) == ["css"] else each for each in holder[key]]
+        holder[key] = short[0] if len(short) == 1 else short or False
+    sections = {key: table.pop(key) for key in list(table) if isinstance(table[key], dict)}
+    if "fields" in sections.get("spec_page", ()):
+        sections["spec_page.fields"] = sections["spec_page"].pop("fields")
+    blocks = [
+        _pairs(table),
+        *([f"[{name}]", *_pairs(body)] for name, body in sections.items() if body),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+
+
+def _pairs(table: dict[str, Any]) -> list[str]:
+    return [
+        f"{key if re.fullmatch('[A-Za-z0-9_]+', key) else _inline(key)} = {_inline(value)}"
+        for key, value in table.items()
+    ]
+
+
+def _inline(value: object) -> str:
+    """tomli-w writes no inline tables or literal strings, without which rules are hard to edit."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_inline, value))}]"
+    if (
+        isinstance(value, str)
+        and value.isprintable()
+        and "'" not in value
+        and set(value) & set('"\\')
+    ):
+        return f"'{value}'"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
 
 
 def _choice_slots(table: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str, str]]:

@@ -152,7 +152,9 @@ class Finder:
         if not selector.css:
             yield from self.labelled.after(selector.label) if selector.label else [self.page.url]
             return
-        for element in self.page.tree.css(selector.css)[:MAX_MATCHES]:
+        elements = self.page.tree.css(selector.css)
+        first, last = selector.drop or (0, 0)
+        for element in elements[first : -last or None][:MAX_MATCHES]:
             if selector.label:
                 yield from Labelled(element).after(selector.label)
             elif selector.piece:
