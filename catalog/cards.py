@@ -30,3 +30,6 @@ class Card(msgspec.Struct, kw_only=True):
     in_stock: bool
     attributes: Attributes
     offers: list[CardOffer]  # cheapest first
+
+
+read_card = msgspec.json.Decoder(Card).decode

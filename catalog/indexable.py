@@ -5,7 +5,9 @@ import msgspec
 from catalog.rows import Attributes
 
 
-class Indexable(msgspec.Struct, kw_only=True, gc=False):
+class Indexable(msgspec.Struct, kw_only=True, gc=False, array_like=True):
+    """Stored packed, by position: a new field needs a new `RECIPE_VERSION`."""
+
     id: int
     family: int
     name: str

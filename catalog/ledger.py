@@ -1,0 +1,54 @@
+"""One writer's turn at the catalogue."""
+
+from collections.abc import Iterable
+from itertools import starmap
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Select, select
+
+from catalog import clock
+from catalog.home import Home
+from catalog.lookup import rows_for
+from catalog.offers import Offer
+from catalog.tables.products import counters, offers
+from catalog.upsert import put_rows, upsert
+
+Statement = Select[*tuple[Any, ...]]
+
+
+class Ledger:
+    """Makes the other writers of offers and products wait until this transaction ends.
+
+    Matching may touch any product, so finer locks would only trade waiting for deadlocks.
+    """
+
+    def __init__(self, home: Home, connection: Connection) -> None:
+        self.home = home
+        self.connection = connection
+        upsert(connection, counters, [{"name": "lock", "number": 0}], update=["number"])
+        self.now = clock.now()
+        rows = connection.execute(select(counters).with_for_update())
+        self.counters: dict[str, int] = {name: number for name, number in rows}
+
+    def set_counter(self, name: str, number: int) -> None:
+        if self.counters.get(name) != number:
+            self.counters[name] = number
+            upsert(self.connection, counters, [{"name": name, "number": number}], update=["number"])
+
+    def rows(self, statement: Statement, keys: Iterable[int]) -> list[Any]:
+        return rows_for(self.connection, statement, keys, latest=True)
+
+    def ids(self, statement: Statement) -> list[int]:
+        return list(self.connection.scalars(statement.with_for_update(read=True)))
+
+    def offers(self, statement: Statement, keys: Iterable[int]) -> list[Offer]:
+        return list(starmap(Offer, self.rows(statement, keys)))
+
+    def save(self, changed: Iterable[Offer]) -> None:
+        rows = list(map(msgspec.structs.astuple, changed))
+        put_rows(self.connection, offers, Offer.__struct_fields__, rows, replace=True)
+
+
+def read_counters(connection: Connection) -> dict[str, int]:
+    return {name: number for name, number in connection.execute(select(counters))}

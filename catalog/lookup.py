@@ -1,0 +1,53 @@
+"""Reads and changes rows by lists of keys, of any length."""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, Delete, Dialect, Select, Update, bindparam, literal_column
+
+from catalog.database import in_chunks
+
+# Stands for the list of keys in a statement: `select(...).where(column.in_(KEYS))`.
+KEYS = [literal_column("/*keys*/")]
+_CHUNK = bindparam("keys", expanding=True)
+
+
+def rows_for(
+    connection: Connection,
+    statement: Select[*tuple[Any, ...]],
+    keys: Iterable[int],
+    *,
+    latest: bool = False,
+) -> list[Any]:
+    """The rows of a constant `statement` for these integer keys, as the driver's own tuples.
+
+    With `latest`, MySQL shows what is committed now, not what was when the transaction began.
+    """
+    before, after = _around_keys(statement, connection.dialect, latest)
+    marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    rows: list[Any] = []
+    for chunk in in_chunks(keys if isinstance(keys, Sequence) else sorted(keys)):
+        markers = ",".join([marker] * len(chunk))
+        result = connection.exec_driver_sql(f"{before}{markers}{after}", tuple(chunk))
+        rows += result.cursor.fetchall()
+        result.close()
+    return rows
+
+
+def change_for(
+    connection: Connection, statement: Update | Delete, column: Any, keys: Iterable[int]
+) -> None:
+    """Runs `statement` on the rows whose `column` is among `keys`."""
+    for chunk in in_chunks(sorted(keys)):
+        connection.execute(statement.where(column.in_(_CHUNK)), {"keys": chunk})
+
+
+@lru_cache(maxsize=256)
+def _around_keys(
+    statement: Select[*tuple[Any, ...]], dialect: Dialect, latest: bool
+) -> tuple[str, str]:
+    statement = statement.with_for_update(read=True) if latest else statement
+    sql = str(statement.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
+    before, after = sql.split("/*keys*/")
+    return before, after

@@ -1,0 +1,1 @@
+"""Joins offers from different sources into products, and products into families."""
