@@ -83,17 +83,22 @@ def stop(home: Home, site: Site) -> list[Job]:
     return active
 
 
+def halt(home: Home, site: Site) -> None:
+    """Pauses the site, and waits until its crawl has ended."""
+    pause(home, site)
+    deadline = time.monotonic() + _STOP_WAIT_SECONDS
+    while stop(home, site):
+        if time.monotonic() > deadline:
+            raise UserError(f"The crawl of {site.name} has not stopped yet. Try again.")
+        time.sleep(_POLL_SECONDS)
+
+
 def remove(home: Home, site: Site) -> None:
     """Deletes the site with its offers, pages and runs."""
     from catalog.pages import forget_site
     from catalog.store import remove_site_offers
 
-    pause(home, site)
-    deadline = time.monotonic() + _STOP_WAIT_SECONDS
-    while stop(home, site):
-        if time.monotonic() > deadline:
-            raise UserError(f"{site.name} is paused, but its crawl has not ended yet. Try again.")
-        time.sleep(_POLL_SECONDS)
+    halt(home, site)
     with home.database.writing() as connection:
         remove_site_offers(home, connection, site.id)
         forget_site(connection, site.id)

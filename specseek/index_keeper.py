@@ -3,14 +3,13 @@
 import threading
 import time
 
-from catalog.store import expire_stale
-from indexer.engines import open_engine
-from indexer.sync import rebuild, sync
-
 from catalog import clock, jobs, pending
 from catalog.home import Home
 from catalog.jobs import Job
+from catalog.store import expire_stale
 from indexer.engine import Engine
+from indexer.engines import open_engine
+from indexer.sync import rebuild, sync
 from specseek.configuration import ConfigurationWatch
 from specseek.indexing import make_searchable
 from specseek.lifetime import Every, log, supervised_part

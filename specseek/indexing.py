@@ -1,10 +1,9 @@
 """Makes what a command has stored searchable before it returns."""
 
-from indexer.engines import open_engine
-from indexer.sync import sync
-
 from catalog.home import Home
 from indexer.engine import Engine
+from indexer.engines import open_engine
+from indexer.sync import sync
 from specseek.progress import progress_bar
 
 

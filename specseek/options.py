@@ -92,9 +92,8 @@ def site_fields(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     for key in options.keys() & {"every", "cron"}:
         fields["schedule"] = options.pop(key)
     if path := options.pop("rules", None):
-        from crawler.extract.rules import parse_rules
-
         from catalog.structured import read_text
+        from crawler.extract.rules import parse_rules
 
         fields["rules"] = read_text(path)
         parse_rules(fields["rules"], str(path))

@@ -1,0 +1,112 @@
+"""The state of the catalogue and its sites, as data and as text."""
+
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection
+
+from catalog import clock, jobs, pending
+from catalog.jobs import Job
+from catalog.products import product_count
+from catalog.settings.schedule import ScheduleSettings
+from catalog.sites import Site
+from catalog.sources import offer_counts
+from specseek.reports import counted, errors_of, local_time, printable, table
+
+_RUN_COLUMNS = ("pages", "products", "added", "changed", "retired", "not_modified")
+
+
+class SiteStatus(msgspec.Struct):
+    site: Site
+    state: str
+    offers: int
+    runs: list[Job]  # newest first
+
+
+class Status(msgspec.Struct):
+    products: int
+    pending: int  # changes that the index has yet to take
+    sites: list[SiteStatus]
+
+
+def read_status(connection: Connection, sites: list[Site], runs: int) -> Status:
+    offers = offer_counts(connection)
+    active = jobs.active(connection)
+    statuses = []
+    for site in sites:
+        recent = jobs.recent(connection, site.id, runs)
+        state = _state(site, [job for job in active if job.site_id == site.id], recent)
+        statuses.append(SiteStatus(site, state, offers.get(site.id, 0), recent))
+    return Status(product_count(connection), pending.count(connection), statuses)
+
+
+def describe(status: Status) -> str:
+    waiting = counted(status.pending, "change")
+    heading = f"{counted(status.products, 'product')}; {waiting} waiting for the index"
+    if not status.sites:
+        return f"{heading}\nNo sites yet. Add one with `specseek add URL`."
+    overview = [("SITE", "STATE", "OFFERS", "NEXT RUN")] + [
+        (each.site.name, each.state, f"{each.offers:,}", _next_run(each.site))
+        for each in status.sites
+    ]
+    runs = [(each.site, job) for each in status.sites for job in each.runs]
+    blocks = [heading, table(overview)]
+    if runs:
+        columns = (name.replace("_", " ").upper() for name in _RUN_COLUMNS)
+        header = ("SITE", "STARTED", "MODE", "RESULT", "SECONDS", *columns, "ERRORS")
+        blocks.append(table([header, *(_run_cells(site, job) for site, job in runs)]))
+    notes = [line for site, job in runs for line in _notes(site, job)]
+    return "\n\n".join([*blocks, "\n".join(notes)]).rstrip()
+
+
+def list_sites(sites: list[Site], defaults: ScheduleSettings) -> str:
+    rows = [("SITE", "URL", "SCHEDULE", "NEXT RUN", "OPTIONS")]
+    for site in sites:
+        schedule = " ".join(filter(None, (site.schedule or defaults.every, site.time_zone)))
+        options: dict[str, Any] = msgspec.to_builtins(site.options) | {"rules": bool(site.rules)}
+        shown = " ".join(
+            key if value is True else f"{key}={value}"
+            for key, value in options.items()
+            if value is not None and value is not False and value != []
+        )
+        cells = (site.url, schedule, _next_run(site), shown) if site.url else ("(imported)", *"---")
+        rows.append((site.name, *cells))
+    return table(rows)
+
+
+def _state(site: Site, active: list[Job], recent: list[Job]) -> str:
+    running = [job for job in active if job.state == "running"]
+    conditions = {
+        "interrupted": any(map(jobs.has_died, running)),
+        "running": running,
+        "queued": active,
+        "imported": site.url is None,
+        "paused": site.paused,
+        "postponed": (site.retry_at or 0) > clock.now(),
+        "down": site.down_since,
+        "new": not recent,
+    }
+    holding = next((name for name, holds in conditions.items() if holds), None)
+    return holding or ("ok" if recent[0].state == "done" else recent[0].state)
+
+
+def _next_run(site: Site) -> str:
+    if site.paused:
+        return "paused"
+    is_due = site.next_run_at is not None and site.next_run_at <= clock.now()
+    return "due" if is_due else local_time(site.next_run_at)
+
+
+def _run_cells(site: Site, job: Job) -> tuple[str, ...]:
+    seconds = (job.finished_at or clock.now()) - job.started_at if job.started_at else 0
+    counts = (f"{job.stats.get(name, 0):,}" for name in _RUN_COLUMNS)
+    started = local_time(job.started_at)
+    return site.name, started, job.mode or "", job.state, f"{seconds:,}", *counts, errors_of(job)
+
+
+def _notes(site: Site, job: Job) -> list[str]:
+    label = f"{site.name}, {local_time(job.started_at)}"
+    shares = job.stats.get("coverage", {})
+    coverage = ", ".join(f"{field} {share:.0%}" for field, share in shares.items())
+    notes = (job.message, coverage and f"coverage: {coverage}")
+    return [printable(f"{label}: {note}") for note in notes if note]
