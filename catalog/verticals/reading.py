@@ -31,6 +31,11 @@ class SpecReader:
     ) -> None:
         self.values = {key: ValueReader(each, words) for key, each in vertical.attributes.items()}
         self._named = [reader for reader in self.values.values() if reader.attribute.in_name]
+        numbers = [each.attribute for each in self._named if each.attribute.units]
+        units = {unit[0] for each in numbers for unit in (*each.units, *each.spec_units)}
+        # Most names state no amount at all, and one quick search spares them every pattern.
+        self._states_amount = re.compile(f"[0-9][ -]?[{re.escape(''.join(units))}+/]").search
+        self._named_without_units = [each for each in self._named if not each.attribute.units]
         self._notes = frozenset(map(label_key, words.get("label_notes", ())))
         self._clean = clean
         self._uses: list[_Use] = []
@@ -48,7 +53,8 @@ class SpecReader:
 
     def read(self, row: Row, folded_name: str) -> Attributes:
         attributes = self._from_specs(row) if row.specs else {}
-        for reader in self._named:
+        has_amount = self._states_amount(folded_name)
+        for reader in self._named if has_amount else self._named_without_units:
             key = reader.attribute.key
             # Variants often share one spec table, and then only the name tells them apart.
             if reader.attribute.variant or key not in attributes:

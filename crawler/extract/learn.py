@@ -35,7 +35,18 @@ SPEC_PREFIX = "specs."
 FOR_YIELDING = 3.0
 FOR_AGREEING = 6.0
 AGAINST_CONSTANT = 8.0
+AGAINST_CUT_SHORT = 6.0
+
 AGAINST_AMBIGUOUS = 1.0
+FOR_NAMING_THE_FIELD = 0.6
+# Words that pages use for a field, besides its own name.
+_ALSO_CALLED = {
+    "name": ("h1", "title"),
+    "brand": ("manufacturer", "vendor", "maker", "品牌"),
+    "price": ("价",),
+    "availability": ("stock", "库存"),
+    "category": ("crumb",),
+}
 
 
 class Example(NamedTuple):
@@ -188,12 +199,16 @@ def _choose(
 def _candidates(field: str, lessons: list[_Lesson]) -> list[Candidate]:
     """Least risky first, with a fair share from each example."""
     distinct: dict[str, Candidate] = {}
+    words = (field.removeprefix(SPEC_PREFIX).lower(), *_ALSO_CALLED.get(field, ()))
     for locator, wanted in lessons:
         found = locator.candidates(field, wanted) if wanted is not None else ()
         for candidate in sorted(found, key=lambda each: each.risk)[
             : MAX_CANDIDATES // len(lessons)
         ]:
-            distinct.setdefault(repr(candidate.selector), candidate)
+            selector, risk = candidate
+            is_named = any(word in f"{selector.css} {selector.label}".lower() for word in words)
+            risk = max(risk - FOR_NAMING_THE_FIELD * is_named, risk / 2)
+            distinct.setdefault(repr(selector), Candidate(selector, risk))
     return sorted(distinct.values(), key=lambda each: each.risk)
 
 
@@ -221,7 +236,8 @@ def _scores(risks: list[float], elsewhere: list[list[object]], wanted: list[obje
             if value is not None
         ]
         support = (FOR_YIELDING * len(shares) + FOR_AGREEING * sum(shares)) / pages
-        scores.append(support - risk - AGAINST_CONSTANT * is_constant)
+        is_cut = any(isinstance(value, str) and value.endswith("...") for value in values)
+        scores.append(support - risk - AGAINST_CONSTANT * is_constant - AGAINST_CUT_SHORT * is_cut)
     return scores
 
 
@@ -266,7 +282,7 @@ def _differences(
     for example, tried, locator in zip(examples, trials, locators, strict=True):
         if not tried.result.products:
             notes.append(
-                f"{tried.url} yields no product: {tried.result.reason}. Teach its name and price too."
+                f"{tried.url} yields no product: {tried.result.reason}. Give its name and price."
             )
             continue
         for name, written in example.values.items():

@@ -40,6 +40,8 @@ BY_PATTERN = 2.0
 BY_ATTRIBUTE = 0.7
 PER_STEP = 0.4
 GENERATED_NAME = 3.0
+PER_CHARACTER = 0.005
+WITH_OTHER_TEXT = 1.0
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _GENERATED = re.compile(r"[0-9]{3}|^(?:css|sc|jsx)-|[a-z][0-9]+[a-z]+[0-9]")
@@ -78,12 +80,14 @@ class Locator:
                 return self._parsing_patterns(field, text, target)
             return [""] if comparable(text) == target else _patterns_around(str(wanted), text)
 
-        yield from self._in_text(patterns)
+        yield from self._in_text(str(target), patterns)
         yield from self._in_attributes(patterns)
         url = self.finder.page.url
         if field not in PRICES and url.startswith("http") and str(wanted) in url:
             for pattern in _patterns_around(str(wanted), url):
-                yield Candidate(Selector(pattern=pattern), BY_ADDRESS + len(pattern) / 100)
+                yield Candidate(
+                    Selector(pattern=pattern), BY_ADDRESS + PER_CHARACTER * len(pattern)
+                )
 
     def _parsing_patterns(self, field: str, text: str, target: object) -> list[str]:
         if len(text) > (2000 if field == "image" else 200):
@@ -100,10 +104,13 @@ class Locator:
             for pattern in _patterns_around(amount, text)
         ]
 
-    def _in_text(self, patterns: Callable[[str], list[str]]) -> Iterator[Candidate]:
+    def _in_text(self, shown: str, patterns: Callable[[str], list[str]]) -> Iterator[Candidate]:
         places = [(element, text, patterns(text)) for element, text in self._blocks]
-        for element, _, ways in _best(places):
-            yield from _varied(css_paths(element), ways)
+        for element, text, ways in _best(places):
+            paths = css_paths(element)
+            if ways == [""] and len(text) > len(shown) + MAX_CONTEXT:
+                paths = [Candidate(selector, risk + WITH_OTHER_TEXT) for selector, risk in paths]
+            yield from _varied(paths, ways)
         pieces = self.finder.labelled.pieces
         found = _best([(at, piece.text, patterns(piece.text)) for at, piece in enumerate(pieces)])
         for at, text, ways in found:
@@ -193,7 +200,7 @@ def _best(places: list[tuple[T, str, list[str]]]) -> list[tuple[T, str, list[str
 def _varied(candidates: list[Candidate], patterns: list[str]) -> Iterator[Candidate]:
     for selector, risk in candidates:
         for pattern in patterns:
-            cost = BY_PATTERN + len(pattern) / 100 if pattern else 0
+            cost = BY_PATTERN + PER_CHARACTER * len(pattern) if pattern else 0
             yield Candidate(replace(selector, pattern=pattern), risk + cost)
 
 
@@ -244,7 +251,7 @@ def css_paths(element: LexborNode) -> list[Candidate]:
         node = ancestor
     if node.tag == "body":
         paths.append((" > ".join(numbered), BY_TAG + BY_POSITION + PER_STEP * len(numbered)))
-    return [Candidate(Selector(css=css), risk) for css, risk in paths]
+    return [Candidate(Selector(css=css), risk + PER_CHARACTER * len(css)) for css, risk in paths]
 
 
 def _names(element: LexborNode) -> list[tuple[str, float]]:
@@ -267,7 +274,9 @@ def _names(element: LexborNode) -> list[tuple[str, float]]:
         for css, text in written
     ]
     # The kind of a link often shows only in its address: `/search?author=` or `/brands/`.
-    kinds = re.findall(r"[?&]([\w-]{3,}=)|(?<!/)(/[a-z-]{3,}/)", given.get("href") or "")
+    kinds = re.findall(
+        r"[?&]([\w-]{3,}=(?:[a-z]+(?=&))?)|(?<!/)(/[a-z-]{3,}/)", given.get("href") or ""
+    )
     names += [(f'{tag}[href*="{key or folder}"]', BY_TAG - PER_STEP) for key, folder in kinds[-2:]]
     return sorted(names, key=lambda name: name[1])
 

@@ -32,8 +32,10 @@ _IDENTIFIERS = ("sku", "gtin", "mpn")
 class _Findings:
     """What the rules find on one page. A value of None drops the automatic one."""
 
-    def __init__(self, finder: Finder, rules: Rules, fields: dict[str, Choices]) -> None:
-        self._finder, self._currency = finder, rules.currency
+    def __init__(
+        self, finder: Finder, rules: Rules, fields: dict[str, Choices], currency: str | None
+    ) -> None:
+        self._finder, self._currency = finder, currency
         self.origins: dict[str, str] = {}
         self._tried = self._found = 0
         self.fields = self._run(fields, "")
@@ -80,8 +82,10 @@ def extract_with(page: Page, rules: Rules) -> Extraction:
         return _no_product(automatic, "the address does not match `urls.product` in the rules")
 
     finder = Finder(page)
-    found = _Findings(finder, rules, rules.fields | second.fields if is_spec_page else rules.fields)
     rows = automatic.products if rules.variants else automatic.products[:1]
+    fields = rules.fields | second.fields if is_spec_page else rules.fields
+    # What the page's markup says settles a shared sign such as `$`.
+    found = _Findings(finder, rules, fields, rules.currency or (rows[0].currency if rows else None))
     origins = dict(automatic.origins)
     if not rows:
         # An operator's own pattern settles it. A learned one (`others = "auto"`) is only a hint.

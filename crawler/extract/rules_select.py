@@ -31,7 +31,7 @@ class Piece(NamedTuple):
     parent: LexborNode
 
 
-def text_of(element: LexborNode) -> str:
+def text_of(element: LexborNode, without: tuple[str, ...] = ()) -> str:
     """The element's text on one line, with a space wherever a browser would break it."""
     if element.tag in _UNREAD:
         return tidy(element.text()[:MAX_TEXT_LENGTH])
@@ -42,8 +42,12 @@ def text_of(element: LexborNode) -> str:
         if node is None:
             parts.append(" ")
         elif node.is_text_node:
-            parts.append(node.text_content or "")
-        elif node.is_element_node and node.tag not in _UNREAD:
+            text = node.text_content or ""
+            # Cents in an element of their own must not run into the whole amount.
+            if parts and parts[-1][-1:].isdigit() and text[:1].isdigit():
+                parts.append(" ")
+            parts.append(text)
+        elif node.is_element_node and node.tag not in _UNREAD and node.tag not in without:
             gap = [] if node.tag in _INLINE else [None]
             waiting += [*gap, *reversed(list(node.iter(include_text=True))), *gap]
     return tidy("".join(parts)[:MAX_TEXT_LENGTH])
@@ -78,18 +82,24 @@ class Labelled:
         for at, piece in enumerate(self.pieces):
             self._places[_label_key(piece.text)].append(at)
 
-    def after(self, label: str) -> Iterator[str]:
+    def after(self, label: str, without: tuple[str, ...]) -> Iterator[str]:
         for at in self._places.get(_label_key(label), ())[:MAX_MATCHES]:
             text, parent = self.pieces[at]
             if rest := "".join(_COLON.split(text, 1)[1:]).strip():
                 yield rest
                 continue
-            following = (p for p in self.pieces[at + 1 : at + 3] if p.text.strip(SEPARATORS))
-            if (value := next(following, None)) and (found := _value_beside(parent, value)):
+            following = (
+                p
+                for p in self.pieces[at + 1 : at + 4]
+                if p.text.strip(SEPARATORS) and p.parent.tag not in without
+            )
+            if (value := next(following, None)) and (
+                found := _value_beside(parent, value, without)
+            ):
                 yield found
 
 
-def _value_beside(label: LexborNode, value: Piece) -> str:
+def _value_beside(label: LexborNode, value: Piece, without: tuple[str, ...]) -> str:
     """Nothing if the value is empty, rather than the next label."""
     cell = _enclosing(label, ("th", "dt", "td"))
     if cell and text_of(cell) == text_of(label) and len(pieces_in(cell)) == 1:
@@ -99,7 +109,7 @@ def _value_beside(label: LexborNode, value: Piece) -> str:
         ):
             neighbour = neighbour.next
         if neighbour and neighbour.tag in _CELLS:
-            return text_of(neighbour).lstrip(SEPARATORS)
+            return text_of(neighbour, without).lstrip(SEPARATORS)
         if cell.tag != "td" or (cell.parent and len(list(cell.parent.iter())) > 1):
             return ""
     item = _enclosing(label, ("li",))
@@ -134,9 +144,14 @@ class Finder:
     def language(self) -> str | None:
         return self.page.tree.root.attributes.get("lang") if self.page.tree.root else None
 
-    def texts(self, selector: Selector, links: tuple[str, ...] = ()) -> Iterator[str]:
-        """What `selector` yields, in page order. `links` are attributes to read before the text."""
-        for text in self._sources(selector, links):
+    def texts(
+        self, selector: Selector, links: tuple[str, ...] = (), without: tuple[str, ...] = ()
+    ) -> Iterator[str]:
+        """What `selector` yields, in page order.
+
+        `links` are attributes to read in preference to the text, and `without` are tags to skip.
+        """
+        for text in self._sources(selector, links, without):
             if not selector.pattern:
                 result = selector.value or text
             elif not (found := re.search(selector.pattern, text)):
@@ -148,15 +163,19 @@ class Finder:
             if result.strip():
                 yield result.strip()
 
-    def _sources(self, selector: Selector, links: tuple[str, ...]) -> Iterator[str]:
+    def _sources(
+        self, selector: Selector, links: tuple[str, ...], without: tuple[str, ...]
+    ) -> Iterator[str]:
         if not selector.css:
-            yield from self.labelled.after(selector.label) if selector.label else [self.page.url]
+            yield from (
+                self.labelled.after(selector.label, without) if selector.label else [self.page.url]
+            )
             return
         elements = self.page.tree.css(selector.css)
         first, last = selector.drop or (0, 0)
         for element in elements[first : -last or None][:MAX_MATCHES]:
             if selector.label:
-                yield from Labelled(element).after(selector.label)
+                yield from Labelled(element).after(selector.label, without)
             elif selector.piece:
                 yield from own_pieces(element)[selector.piece - 1 : selector.piece]
             elif selector.attribute:
@@ -164,7 +183,9 @@ class Finder:
             else:
                 given = element.attributes
                 names = ("content",) if element.tag == "meta" else links
-                yield tidy(next(filter(None, map(given.get, names)), "")) or text_of(element)
+                yield tidy(next(filter(None, map(given.get, names)), "")) or text_of(
+                    element, without
+                )
 
 
 def _filled(template: str, found: re.Match[str]) -> str:

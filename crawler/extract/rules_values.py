@@ -1,16 +1,17 @@
 """Turns the texts that a rule finds into a field's value."""
 
 from collections.abc import Iterable
-from typing import get_args
 
 from catalog.prices import Price, parse_machine_price, parse_price
-from catalog.rows import Availability
 from catalog.units import NUMBER, parse_number
+from crawler.extract.claims import valid_gtin
 from crawler.extract.rules_schema import Selector
 from crawler.extract.rules_select import SEPARATORS, Finder
+from crawler.extract.stock import marked_availability
 
 FieldValue = str | float | Price
 PRICES = ("price", "list_price")
+_STRUCK = ("del", "s", "strike")
 IMAGE_ATTRIBUTES = ("data-src", "data-original", "src", "href")
 
 
@@ -18,7 +19,8 @@ def field_value(
     field: str, selector: Selector, finder: Finder, currency: str | None
 ) -> FieldValue | None:
     """The first text that makes a valid value. Any other name than a field's is read as text."""
-    texts = finder.texts(selector, IMAGE_ATTRIBUTES if field == "image" else ())
+    links = IMAGE_ATTRIBUTES if field == "image" else ()
+    texts = finder.texts(selector, links, _STRUCK if field == "price" else ())
     if field == "category":
         return _path(texts)
     is_markup = bool(selector.attribute) or selector.css.startswith("meta")
@@ -41,11 +43,11 @@ def parse_value(field: str, text: str, finder: Finder, currency: str | None) -> 
         case "category":
             return _path([text])
         case "availability":
-            return text if text in get_args(Availability) else None
+            return marked_availability(text)
         case "rating":
             return _rating(text)
         case "gtin":
-            return text
+            return valid_gtin(text.lstrip(SEPARATORS))
         case _:
             return text.lstrip(SEPARATORS) or None
 
