@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
-from catalog.products import product_count, product_ids
-from catalog.store import recompose_if_outdated
 
 from catalog import pending
 from catalog.database import in_chunks
 from catalog.home import Home
+from catalog.products import product_ids
+from catalog.store import recompose_if_outdated
 from indexer import documents
 from indexer.batch import Batch
 from indexer.bulk import analysed, read_batch
@@ -73,7 +73,7 @@ def _drain(home: Home, engine: Engine, progress: Progress | None) -> int:
 def _rebuild(home: Home, engine: Engine, progress: Progress | None) -> int:
     with home.database.reading() as connection:
         covered = np.array([row for row, _ in pending.take(connection, pending.count(connection))])
-        ids = np.sort(np.array(product_ids(connection, 0, product_count(connection)), np.int64))
+        ids = np.array(product_ids(connection), np.int64)
 
     def reported(batches: Iterator[Batch]) -> Iterator[Batch]:
         done = 0

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Rows = NDArray[np.int32]
 Mask = NDArray[np.bool_]
-Scores = NDArray[np.float64]
 
 NO_ROWS: Rows = np.empty(0, np.int32)
 
@@ -45,10 +44,6 @@ def distinct(values: Array) -> Array:
     """The distinct values, rising. Sorts `values` in place, which `np.unique` is too slow to do."""
     values.sort()
     return values.compress(run_heads(values))
-
-
-def rows_where(mask: Array) -> Rows:
-    return mask.nonzero()[0].astype(np.int32)
 
 
 def find(rising: Array, wanted: Array) -> tuple[NDArray[np.intp], Mask]:

@@ -18,8 +18,7 @@ from whoosh.reading import TermInfo, TermNotFound
 
 from indexer.batch import FIELD_GAP, IMPACT_SCALE
 from indexer.whoosh_engine.arrays import Array, Mask
-from indexer.whoosh_engine.dictionary import hash_terms
-from indexer.whoosh_engine.segment import Postings, Segment
+from indexer.whoosh_engine.segment import Segment
 
 INDEX_NAME = "MAIN"
 TEXT = "text"
@@ -93,15 +92,20 @@ class ArrayCodec(base.Codec):
         return _DocumentReader(Segment(Path(storage.folder, segment.filename)), segment)
 
 
+def _postings(segment: Segment, ordinal: int) -> tuple[list[int], list[float]]:
+    span = slice(*segment.dictionary.starts[ordinal : ordinal + 2])
+    weights = segment.posting_impacts[span] / IMPACT_SCALE
+    return segment.posting_rows[span].tolist(), weights.tolist()
+
+
 class _Matcher(ListMatcher):
-    def __init__(self, segment: Segment, postings: Postings, **options: Any) -> None:
-        weights = segment.own_impacts(postings) / IMPACT_SCALE
-        super().__init__(postings.rows.tolist(), weights.tolist(), **options)
-        self._segment, self._ordinal = segment, postings.ordinal
+    def __init__(self, segment: Segment, ordinal: int, **options: Any) -> None:
+        super().__init__(*_postings(segment, ordinal), **options)
+        self._segment, self._ordinal = segment, ordinal
 
     def copy(self) -> "_Matcher":
         twin = object.__new__(_Matcher)
-        vars(twin).update(vars(self))
+        twin.__dict__ = self.__dict__.copy()
         return twin
 
     def value_as(self, astype: str) -> list[int]:
@@ -115,11 +119,11 @@ class _TermsReader(base.TermsReader):
     def __init__(self, segment: Segment) -> None:
         self._segment = segment
 
-    def _postings(self, fieldname: str, text: bytes) -> Postings:
-        [postings] = self._segment.postings(hash_terms([text]))
-        if postings is None or fieldname != TEXT:
+    def _ordinal(self, fieldname: str, text: bytes) -> int:
+        ordinal = self._segment.dictionary.ordinal(text)
+        if ordinal is None or fieldname != TEXT:
             raise TermNotFound(f"{fieldname}:{text!r}")
-        return postings
+        return ordinal
 
     @cached_property
     def _sorted_terms(self) -> list[bytes]:
@@ -127,7 +131,7 @@ class _TermsReader(base.TermsReader):
         return sorted(dictionary.terms(np.arange(len(dictionary.hashes))))
 
     def __contains__(self, term: _Term) -> bool:
-        return term[0] == TEXT and self.doc_frequency(*term) > 0
+        return term[0] == TEXT and self._segment.dictionary.ordinal(term[1]) is not None
 
     def indexed_field_names(self) -> list[str]:
         return [TEXT]
@@ -145,27 +149,19 @@ class _TermsReader(base.TermsReader):
         return ((term, self.term_info(*term)) for term in self.terms_from(fieldname, prefix))
 
     def term_info(self, fieldname: str, text: bytes) -> Any:
-        postings = self._postings(fieldname, text)
-        return TermInfo(
-            weight=int(self._segment.own_impacts(postings).sum()) / IMPACT_SCALE,
-            df=postings.count,
-            minlength=1,
-            maxlength=1,
-            maxweight=postings.peak / IMPACT_SCALE,
-            minid=int(postings.rows[0]),
-            maxid=int(postings.rows[-1]),
-        )
+        rows, weights = _postings(self._segment, self._ordinal(fieldname, text))
+        return TermInfo(sum(weights), len(rows), 1, 1, max(weights), rows[0], rows[-1])
 
     def frequency(self, fieldname: str, text: bytes) -> float:
         return self.term_info(fieldname, text).weight() if (fieldname, text) in self else 0.0
 
     def doc_frequency(self, fieldname: str, text: bytes) -> int:
-        return int(self._segment.dictionary.look_up(hash_terms([text]))[1][0])
+        return self.term_info(fieldname, text).doc_frequency() if (fieldname, text) in self else 0
 
     def matcher(self, fieldname: str, text: bytes, format_: Any, scorer: Any = None) -> _Matcher:
         return _Matcher(
             self._segment,
-            self._postings(fieldname, text),
+            self._ordinal(fieldname, text),
             format=format_,
             scorer=scorer,
             term=(fieldname, text),
@@ -197,7 +193,7 @@ class _DocumentReader(base.PerDocumentReader):
         stored: dict[str, Any] = {"numbers": {}, "labels": {}}
         for kind, name in segment.layouts:
             column = segment.columns[kind, name]
-            codes = sorted(filter(None, column.codes(np.array([docnum], np.int32)).tolist()))
+            codes = sorted(column.owned_codes(np.array([docnum], np.int32))[1].tolist())
             if codes and kind == "label":
                 stored["labels"][name] = [column.labels[code - 1] for code in codes]
             elif codes:

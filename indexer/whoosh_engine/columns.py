@@ -16,13 +16,11 @@ import numpy as np
 from indexer.whoosh_engine.arrays import (
     NO_ROWS,
     Array,
-    Mask,
     Rows,
     distinct,
     find,
     join,
     joined,
-    rows_where,
     run_heads,
 )
 
@@ -53,14 +51,13 @@ class Layout(msgspec.Struct, array_like=True, gc=False):
 
 class Column:
     def __init__(self, layout: Layout, arrays: Mapping[str, Array], size: int) -> None:
-        self.filled = layout.filled
+        self.layout = layout
         self.layers = arrays["layers"][slice(*layout.layers)].reshape(-1, size)  # [layer, row]
         self.listed_rows = arrays["listed_rows"][slice(*layout.listed)]  # rising, with repeats
         self.listed_codes = arrays["listed_codes"][slice(*layout.listed)]
         self.has_repeats = len(self.layers) > 1 or len(self.listed_rows) > (
-            0 if len(self.layers) else self.filled
+            0 if len(self.layers) else layout.filled
         )
-        self._kind = layout.kind
         # Rising numbers, or the encoded list of sorted labels.
         self.values = arrays[f"{layout.kind}_values"][slice(*layout.values)]
 
@@ -76,36 +73,13 @@ class Column:
         owners, places = join(self.listed_rows, rows)
         return owners, self.listed_codes.take(places)
 
-    def codes(self, rows: Rows) -> Array:
-        """All the codes of these rows, zeros among them, in no order."""
-        codes = self.layers.take(rows, axis=1).ravel()
-        return np.concatenate((codes, self.listed(rows)[1])) if len(self.listed_rows) else codes
-
-    def owned_codes(self, rows: Rows, owners: Array) -> tuple[Array, Array]:
-        """As `codes`, but first, beside each code, what `owners` has beside its row."""
-        owned = [owners] * len(self.layers)
-        codes = [self.layers.take(rows, axis=1).ravel()]
-        if len(self.listed_rows):
-            places, listed = self.listed(rows)
-            owned.append(owners.take(places))
-            codes.append(listed)
-        return joined(owned), joined(codes)
-
-    def holds(self, rows: Rows, spans: Sequence[tuple[int, int]]) -> Mask:
-        """Which rows have a code in one of the spans, whose ends are included."""
-        mask = _any_layer(_within(self.layers.take(rows, axis=1), spans))
-        if len(self.listed_rows):
-            owners, codes = self.listed(rows)
-            mask[owners[_within(codes, spans)]] = True
-        return mask
-
-    def rows_holding(self, spans: Sequence[tuple[int, int]]) -> Rows:
-        listed = self.listed_rows[_within(self.listed_codes, spans)]
-        if not len(self.layers):
-            return listed[run_heads(listed)]
-        mask = _any_layer(_within(self.layers, spans))
-        mask[listed] = True
-        return rows_where(mask)
+    def owned_codes(self, rows: Rows) -> tuple[Array, Array]:
+        """Every pair of one of these rows and a code that it has, in no order."""
+        places, listed = self.listed(rows)
+        owners = np.concatenate([*[rows] * len(self.layers), rows.take(places)])
+        codes = np.concatenate((self.layers.take(rows, axis=1).ravel(), listed))
+        filled = codes > 0
+        return owners.compress(filled), codes.compress(filled)
 
     def ranks(self, rows: Rows, descending: bool) -> Array:
         """The place of each row's first value in that direction. With no value, it is past all."""
@@ -129,25 +103,9 @@ class Column:
             order = rows.argsort(kind="stable")
             rows = rows[order]
             codes = np.concatenate((self.layers[layers, layered_rows], codes))[order]
-        if self._kind == "label":
+        if self.layout.kind == "label":
             return Entries(rows, codes - 1, self.labels)
         return Entries(rows, self.values[codes - 1])
-
-
-def _within(codes: Array, spans: Sequence[tuple[int, int]]) -> Mask:
-    if len(spans) == 1:
-        low, high = spans[0]
-        inside: Mask = codes == low if low == high else (codes >= low) & (codes <= high)
-        return inside
-    wanted = np.zeros(max(high for _, high in spans) + 2, np.bool_)
-    for low, high in spans:
-        wanted[low : high + 1] = True
-    return wanted.take(codes, mode="clip")
-
-
-def _any_layer(masks: Mask) -> Mask:
-    mask: Mask = masks[0] if len(masks) == 1 else np.logical_or.reduce(masks)
-    return mask
 
 
 def column_arrays(
@@ -184,7 +142,7 @@ def column_arrays(
         add("listed_codes", codes)
         spans = add("layers", joined(layers or [NO_ROWS])), add("listed_rows", rows)
         layouts.append(Layout(kind, name, filled, *spans, add(f"{kind}_values", values)))
-    yield "layouts", _packed(layouts)
+    yield "layouts", packed(layouts)
     for name, pool in pools.items():
         yield name, np.concatenate(pool, dtype=pool[0].dtype)
 
@@ -206,8 +164,8 @@ def _code_labels(pieces: Sequence[Entries]) -> tuple[Array, Array]:
         recode = np.zeros(len(piece.labels), np.int32)
         recode[places] = [code_of[name] for name in piece_names]
         codes.append(recode.take(piece.values))
-    return joined(codes), _packed(labels)
+    return joined(codes), packed(labels)
 
 
-def _packed(value: object) -> Array:
+def packed(value: object) -> Array:
     return np.frombuffer(msgspec.msgpack.encode(value), np.uint8)

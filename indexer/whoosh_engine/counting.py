@@ -6,13 +6,12 @@ from itertools import chain
 import numpy as np
 
 from indexer.plan import Histogram, histogram_edges
-from indexer.whoosh_engine.arrays import Array, Rows, distinct, joined
+from indexer.whoosh_engine.arrays import NO_ROWS, Array, Rows, distinct, joined
 from indexer.whoosh_engine.columns import Column
+from indexer.whoosh_engine.kernels.tallies import count_codes, gather_codes, link_families
 from indexer.whoosh_engine.leaf import Leaf
 
 Found = list[tuple[Leaf, Rows]]  # no leaf is there without a row
-
-_FEW_TO_PAIR = 500  # up to here, setting aside families of one costs more than it saves
 
 
 class Labels:
@@ -22,10 +21,10 @@ class Labels:
         columns = {leaf: c for leaf in leaves if (c := leaf.segment.column(("label", name)))}
         lists = [column.labels for column in columns.values()]
         self.labels = lists[0] if len(lists) == 1 else list(dict.fromkeys(sorted(chain(*lists))))
-        self.columns: dict[Leaf, tuple[Column, Array | None]] = {}
+        self.columns: dict[Leaf, tuple[Column, Array]] = {}
         code_of: dict[str, int] = {}
         for leaf, column in columns.items():
-            recode = None
+            recode = NO_ROWS  # its own codes are the view's
             if len(column.labels) < len(self.labels):
                 code_of = code_of or {label: code for code, label in enumerate(self.labels, 1)}
                 recode = np.array([0, *map(code_of.__getitem__, column.labels)], np.int32)
@@ -36,76 +35,40 @@ class Tally:
     """Counts a set of matches: as products, or, when folding, as families."""
 
     def __init__(self, found: Found, fold: bool, all_rows: int) -> None:
-        self.total = sum([len(rows) for _, rows in found])
-        self._single = found  # matches that count for themselves
-        self._shared: list[tuple[Leaf, Rows, Array]] = []  # the others, with their family codes
-        if not fold or self.total < 2:
-            return
-        codes = [leaf.family_codes.take(rows) for leaf, rows in found]
-        if self.total <= _FEW_TO_PAIR:
-            families = len(distinct(np.concatenate(codes)))
-            if families < self.total:
-                self._single = []
-                self._shared = [(*pair, own) for pair, own in zip(found, codes, strict=True)]
-            self.total = families
-            return
-        every = joined(codes).astype(np.intp)
-        places = np.arange(len(every), dtype=np.int32)
-        last = np.empty(all_rows, np.int32)  # by family code; only the matches' cells are set
-        last[every] = places
-        chosen = last.take(every)
-        repeats = chosen != places
-        self.total -= int(np.count_nonzero(repeats))
-        repeats[chosen.compress(repeats)] = True
-        self._single, at = [], 0
-        for (leaf, rows), own in zip(found, codes, strict=True):
-            shared = repeats[at : (at := at + len(rows))]
-            if len(single := rows.compress(~shared)):
-                self._single.append((leaf, single))
-            if len(single) < len(rows):
-                self._shared.append((leaf, rows.compress(shared), own.compress(shared)))
+        self._found = found
+        self.total = matches = sum([len(rows) for _, rows in found])
+        self._previous = self._sizes = self._last = NO_ROWS
+        if fold and matches > 1:
+            codes = joined([leaf.family_codes.take(rows) for leaf, rows in found])
+            *chains, self.total = link_families(codes, all_rows)
+            if self.total < matches:
+                self._previous, self._sizes, self._last = chains
+
+    def variants(self, family_codes: list[int]) -> list[int]:
+        """How many matches each of these families has. Each has at least one."""
+        if not len(self._sizes):
+            return [1] * len(family_codes)
+        sizes, last = self._sizes.data, self._last.data
+        return [sizes[last[code]] for code in family_codes]
 
     def facet(self, labels: Labels, size: int) -> list[tuple[str, int]]:
-        pieces, pairs = [], []
-        for leaf, rows in self._single:
+        codes, ends, count = [], [], 0
+        for leaf, rows in self._found:
             if leaf in labels.columns:
                 column, recode = labels.columns[leaf]
-                codes = column.codes(rows)
-                pieces.append(codes if recode is None else recode.take(codes))
-        for leaf, rows, families in self._shared:
-            if leaf in labels.columns:
-                column, recode = labels.columns[leaf]
-                owners, codes = column.owned_codes(rows, families)
-                pairs.append((owners, codes if recode is None else recode.take(codes)))
-        if pairs:
-            pieces.append(_once_for_each_owner(pairs))
-        if not pieces:
+                stored = column.layers, column.listed_rows, column.listed_codes
+                own_codes, own_ends = gather_codes(*stored, recode, rows, count)
+            else:
+                own_codes, own_ends = NO_ROWS, np.full(len(rows), count, np.int32)
+            codes.append(own_codes)
+            ends.append(own_ends)
+            count += len(own_codes)
+        if not count:
             return []
-        counts = np.bincount(joined(pieces))[1:]
-        places = (counts > 0).nonzero()[0]
-        counts = counts.take(places)
-        order = (-counts).argsort(kind="stable")[:size]
-        names = map(labels.labels.__getitem__, places.take(order).tolist())
-        return list(zip(names, counts.take(order).tolist(), strict=True))
-
-
-def _once_for_each_owner(pairs: Sequence[tuple[Array, Array]]) -> Array:
-    """The codes of the distinct pairs of an owner and a code."""
-    keys = np.concatenate([owners for owners, _ in pairs], dtype=np.int64)
-    keys <<= 32
-    keys |= joined([codes for _, codes in pairs])
-    return distinct(keys).astype(np.int32)
-
-
-def variant_counts(found: Found, families: list[int]) -> list[int]:
-    """How many of the matches each of these distinct families has."""
-    wanted = np.array(families)
-    matched = joined([leaf.segment.families.take(rows) for leaf, rows in found])
-    matched.sort()
-    counts: list[int] = (
-        matched.searchsorted(wanted, "right") - matched.searchsorted(wanted)
-    ).tolist()
-    return counts
+        names = labels.labels
+        keys = count_codes(joined(codes), joined(ends), self._previous, self._sizes, len(names))
+        keys.sort()
+        return [(names[(key & 0xFFFFFFFF) - 1], -(key >> 32)) for key in keys[:size].tolist()]
 
 
 def histogram(found: Found, name: str) -> Histogram | None:
@@ -113,9 +76,9 @@ def histogram(found: Found, name: str) -> Histogram | None:
     columns = []
     for leaf, rows in found:
         if column := leaf.segment.column(("number", name)):
-            owners, codes = column.owned_codes(rows, rows)
-            if np.count_nonzero(filled := codes > 0):
-                columns.append((column, owners.compress(filled), codes.compress(filled) - 1))
+            owners, codes = column.owned_codes(rows)
+            if len(codes):
+                columns.append((column, owners, codes - 1))
     if not columns:
         return None
     edges = histogram_edges(
@@ -130,6 +93,6 @@ def histogram(found: Found, name: str) -> Histogram | None:
         else:
             bars = cuts.searchsorted(places, "right")
         if column.has_repeats:
-            bars = _once_for_each_owner([(owners, bars)])
+            bars = distinct(owners.astype(np.int64) * len(counts) + bars) % len(counts)
         counts += np.bincount(bars, minlength=len(counts))
     return Histogram(edges, counts.tolist())

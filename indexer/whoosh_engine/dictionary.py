@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from indexer.whoosh_engine.arrays import Array, find
+from indexer.whoosh_engine.arrays import Array
 
 _KEY_BYTES = 8
 # By a term's length: the bits of its key that it fills.
@@ -21,6 +21,10 @@ def encode_terms(terms: Iterable[str]) -> list[bytes]:
 
 def decode_term(term: bytes) -> str:
     return term.decode("utf-8", "surrogatepass")
+
+
+def hash_term(term: str) -> int:
+    return xxh3_64_intdigest(term.encode("utf-8", "surrogatepass"))
 
 
 def hash_terms(encoded: Sequence[bytes]) -> NDArray[np.uint64]:
@@ -51,15 +55,13 @@ class Dictionary:
         self._prefix_keys = arrays["prefix_keys"]  # each term's first bytes as a number, rising
         self._prefix_ordinals = arrays["prefix_ordinals"]  # beside those
 
-    def look_up(self, hashes: Array) -> tuple[Array, Array]:
-        """Each term's ordinal and frequency. The ordinal means nothing where that is zero."""
-        if not len(self.hashes):
-            return np.zeros(len(hashes), np.intp), np.zeros(len(hashes), np.int64)
-        ordinals, found = find(self.hashes, hashes)
-        return ordinals, self.frequencies(ordinals) * found
+    def ordinal(self, term: bytes) -> int | None:
+        wanted = np.uint64(xxh3_64_intdigest(term))
+        at = int(self.hashes.searchsorted(wanted))
+        return at if wanted in self.hashes[at : at + 1] else None
 
     def frequencies(self, ordinals: Array) -> Array:
-        counts: Array = self._ends.take(ordinals, mode="clip") - self.starts.take(ordinals)
+        counts: Array = self._ends.take(ordinals) - self.starts.take(ordinals)
         return counts
 
     def starting_with(self, prefix: bytes) -> tuple[Array, Array]:

@@ -5,8 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from indexer.whoosh_engine.arrays import Array, Mask, Rows, find
+from indexer.whoosh_engine.arrays import Array, Mask, find
+from indexer.whoosh_engine.kernels.layout import SCORE_UNIT, Index
 from indexer.whoosh_engine.segment import Segment
+
+Signals = tuple[tuple[str, float], ...]
+
+_MOST_KEPT_WEIGHTINGS = 64
 
 
 class Leaf:
@@ -15,9 +20,38 @@ class Leaf:
         self.live = live  # by row; None if nothing is deleted
         self.size = segment.size if live is None else int(np.count_nonzero(live))
         self._earlier = earlier
+        self._signal_weights: dict[Signals, tuple[Array, int]] = {}
 
-    def alive(self, rows: Rows) -> Rows:
-        return rows if self.live is None else rows[self.live.take(rows)]
+    @cached_property
+    def index(self) -> Index:
+        arrays = self.segment.arrays
+        return Index(
+            hashes=arrays["hashes"],
+            starts=arrays["posting_starts"],
+            peaks=arrays["peaks"],
+            dense_ordinals=arrays["dense_ordinals"],
+            rows=arrays["posting_rows"],
+            impacts=arrays["posting_impacts"],
+            dense=arrays["dense_impacts"].reshape(-1, self.segment.size),
+            sequence=arrays["sequence"],
+            sequence_starts=arrays["sequence_starts"],
+            signals=arrays["signals"].reshape(-1, self.segment.size),
+            layers=arrays["layers"],
+            listed_rows=arrays["listed_rows"],
+            listed_codes=arrays["listed_codes"],
+            live=np.empty(0, np.bool_) if self.live is None else self.live,
+        )
+
+    def signal_weights(self, signals: Signals) -> tuple[Array, int]:
+        """The weight of each of the segment's signals, and the most that they add together."""
+        if (known := self._signal_weights.get(signals)) is None:
+            totals = [sum(w for n, w in signals if n == name) for name in self.segment.signals]
+            weights = np.array(totals, np.float64) * SCORE_UNIT
+            ends = zip(weights, self.segment.signal_ranges, strict=True)
+            known = weights, sum(int(max(w * low, w * high)) + 1 for w, (low, high) in ends)
+            if len(self._signal_weights) < _MOST_KEPT_WEIGHTINGS:
+                self._signal_weights[signals] = known
+        return known
 
     @cached_property
     def family_codes(self) -> Array:
@@ -31,4 +65,5 @@ class Leaf:
             first -= earlier.size
             places, found = find(earlier.rising_families, segment.rising_families)
             codes[segment.rows_by_family[found]] = earlier.rows_by_family[places[found]] + first
+        codes.flags.writeable = False  # like a mapped array, so that the same kernels serve
         return codes

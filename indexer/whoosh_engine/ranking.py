@@ -1,144 +1,74 @@
-"""Scores the matches of one segment, and picks those that could be on the page."""
+"""Finds one segment's matches and its best hits."""
 
-from collections.abc import Iterable
-from itertools import repeat
+from typing import Any
 
 import numpy as np
 
-from indexer import plan
-from indexer.whoosh_engine.arrays import Array, Rows, Scores
-from indexer.whoosh_engine.matching import (
-    AllMatcher,
-    FixedMatcher,
-    Matcher,
-    SomeMatcher,
-    TermMatcher,
-    Terms,
-    bind,
-    per_impact,
-)
-from indexer.whoosh_engine.segment import Postings, Segment
+from indexer.plan import Plan, Sort
+from indexer.whoosh_engine.arrays import NO_ROWS, Array, Rows
+from indexer.whoosh_engine.kernels import layout as k
+from indexer.whoosh_engine.kernels.binding import bind
+from indexer.whoosh_engine.kernels.matching import candidates, match
+from indexer.whoosh_engine.kernels.selection import best_hits, contenders
+from indexer.whoosh_engine.leaf import Leaf
+from indexer.whoosh_engine.program import Program
+from indexer.whoosh_engine.segment import Segment
 
-# Sorts as hits do: the place in the plan's sort, the negated score, the ID; and then the family.
-Ranked = tuple[tuple[int, float] | None, float, int, int]
+# A row of a table of hits, whose sort key has been made to compare across segments.
+Hit = list[Any]
 
-_FEW_TO_SORT = 24  # Python sorts this many sooner than arrays can select among them
-_MOST_TABLE_CELLS = 1 << 18
+_WORTH_PRUNING = 100  # matches
+_NO_SIGNALS = np.empty(0, np.float64)
 
 
-class Scorer:
-    """A plan's score in one segment: a weighted sum of term impacts, other nodes, and signals."""
+class Search:
+    """A program, bound to one segment."""
 
-    def __init__(self, query: plan.Plan, match: Matcher, segment: Segment, terms: Terms) -> None:
-        self.segment = segment
-        self.weights: dict[Postings, float] = {}
-        self.others: list[Matcher] = []
-        self.constant = 0.0
-        self.signals = [(name, weight) for name, weight in query.signals if name in segment.signals]
-        self._add(match, certain=True)
-        weights = self.weights
-        for boost in query.boosts:
-            if not isinstance(boost, plan.Term):
-                if bound := bind(boost, segment, terms):
-                    self._add(bound, certain=False)
-            elif postings := terms[boost.text]:
-                weights[postings] = weights.get(postings, 0.0) + per_impact(boost.weight)
+    def __init__(self, program: Program, leaf: Leaf) -> None:
+        self.leaf = leaf
+        self._filters = program.filters(leaf.segment)
+        self._nodes = bind(leaf.index, *program.arrays, self._filters)
+        self.size: int = self._nodes.item(-1, k.SIZE)  # at least as many rows as match
 
-    def _add(self, matcher: Matcher, certain: bool) -> None:
-        """`certain` says that every row to be scored matches."""
-        if not matcher.scored:
-            return
-        if isinstance(matcher, TermMatcher):
-            postings = matcher.postings
-            self.weights[postings] = self.weights.get(postings, 0.0) + matcher.weight
-        elif isinstance(matcher, SomeMatcher):
-            for child in matcher.children:
-                self._add(child, certain=False)
-        elif certain and isinstance(matcher, AllMatcher):
-            for child in matcher.children:
-                self._add(child, certain=True)
-        elif certain and isinstance(matcher, FixedMatcher):
-            self.constant += matcher.score
-        else:
-            self.others.append(matcher)
+    def matching(self, rows: Rows | None = None) -> Rows:
+        """Of these rows, or of all."""
+        return self._match(_NO_SIGNALS, rows)[0]
 
-    def ceiling_without_terms(self) -> float:
-        ranges = self.segment.signal_ranges
-        signals = sum(max(weight * end for end in ranges[name]) for name, weight in self.signals)
-        return self.constant + signals + sum(other.ceiling for other in self.others)
+    def scored(self, plan: Plan) -> tuple[Rows, Array]:
+        """All the matches, and their scores."""
+        return self._match(self.leaf.signal_weights(plan.signals)[0], None)
 
-    def scores(self, rows: Rows) -> Scores:
-        segment, weights = self.segment, self.weights
-        scores: Scores
-        if 0 < len(weights) * len(rows) <= _MOST_TABLE_CELLS:
-            table = segment.impact_table(list(weights), rows)
-            # Not `dot`, whose library would start threads.
-            scores = np.einsum("t,tr->r", np.array(list(weights.values())), table.astype(float))
-        else:
-            scores = np.zeros(len(rows))
-            for postings, weight in weights.items():
-                scores += segment.impacts(postings, rows) * weight
-        for other in self.others:
-            scores += other.evaluate(rows)[1]
-        if self.constant:
-            scores += self.constant
-        for name, weight in self.signals:
-            scores += segment.signals[name].take(rows) * np.float32(weight)
-        return scores
+    def promising(self, plan: Plan, bar: int) -> tuple[Rows, Array]:
+        """As `scored`, but it may leave out rows that cannot reach the page, or the bar."""
+        leaf, rows = self.leaf, None
+        weights, ceiling = leaf.signal_weights(plan.signals)
+        if plan.sort is None and self.size > _WORTH_PRUNING:
+            program = leaf.index, self._nodes, self._filters, weights, ceiling
+            some, pruned = contenders(*program, *self._page(plan), bar)
+            rows = some if pruned else None
+        return self._match(weights, rows)
+
+    def _match(self, signal_weights: Array, rows: Rows | None) -> tuple[Rows, Array]:
+        index = self.leaf.index
+        rows = candidates(index, self._nodes, self._filters) if rows is None else rows
+        return match(index, self._nodes, self._filters, signal_weights, rows)
+
+    def _page(self, plan: Plan) -> tuple[Array, Array, Array, int, bool]:
+        segment, wanted = self.leaf.segment, plan.offset + plan.limit
+        return segment.ids, segment.families, self.leaf.family_codes, wanted, plan.fold
+
+    def hits(self, plan: Plan, rows: Rows, scores: Array) -> list[Hit]:
+        """The best of these matches, from the first page to the plan's."""
+        segment = self.leaf.segment
+        keys = NO_ROWS if plan.sort is None else _sort_keys(plan.sort, segment, rows)
+        hits: list[Hit] = best_hits(rows, scores, keys, *self._page(plan)).tolist()
+        if plan.sort is not None:
+            for hit in hits:
+                hit[k.SORT_KEY] = _sort_value(plan.sort, segment, hit[k.SORT_KEY])
+        return hits
 
 
-def rank(query: plan.Plan, scorer: Scorer, rows: Rows) -> Iterable[Ranked]:
-    """Some of the rows, in no order, among which are all that can reach the end of the page."""
-    segment, wanted = scorer.segment, query.offset + query.limit
-    families = segment.eldest if query.fold else None
-    if query.sort is None:
-        sure, open_rows = rows[:0], rows
-    else:
-        keys = _sort_keys(query.sort, segment, rows)
-        ahead, level = _split(keys, rows, wanted, families)
-        sure, open_rows = rows[ahead], rows[level]
-    costs = -scorer.scores(open_rows)
-    if len(open_rows) > wanted + _FEW_TO_SORT:
-        ahead, level = _split(costs, open_rows, wanted, families)
-        if len(level) > wanted + _FEW_TO_SORT:
-            tied = open_rows[level]
-            level = level[np.concatenate(_split(segment.ids.take(tied), tied, wanted, families))]
-        places = np.concatenate((ahead, level))
-        open_rows, costs = open_rows[places], costs[places]
-    if len(sure):
-        open_rows = np.concatenate((sure, open_rows))
-        costs = np.concatenate((-scorer.scores(sure), costs))
-    return zip(
-        repeat(None) if query.sort is None else _sort_values(query.sort, segment, open_rows),
-        costs.tolist(),
-        segment.ids.take(open_rows).tolist(),
-        segment.families.take(open_rows).tolist(),
-        strict=False,
-    )
-
-
-def _split(keys: Array, rows: Rows, wanted: int, families: Array | None) -> tuple[Array, Array]:
-    """The places below a key, and those at it. Together they hold `wanted` rows or families."""
-    reach = wanted if families is None else 2 * wanted
-    while True:
-        last = min(reach, len(keys)) - 1
-        bound = np.partition(keys, last)[last]
-        places = (keys <= bound).nonzero()[0]
-        if (
-            families is None
-            or len(places) == len(keys)
-            or _holds_distinct(families.take(rows.take(places)), wanted)
-        ):
-            level = keys.take(places) == bound
-            return places[~level], places[level]
-        reach = 4 * len(places)
-
-
-def _holds_distinct(values: Array, count: int) -> bool:
-    return len(set(values[: 8 * count].tolist())) >= count or len(np.unique(values)) >= count
-
-
-def _sort_keys(sort: plan.Sort, segment: Segment, rows: Rows) -> Array:
+def _sort_keys(sort: Sort, segment: Segment, rows: Rows) -> Array:
     """Each row's place among the values of all the sort's columns, laid end to end."""
     keys = np.zeros(len(rows), np.uint32)
     passed = 0
@@ -147,32 +77,24 @@ def _sort_keys(sort: plan.Sort, segment: Segment, rows: Rows) -> Array:
             ranks = column.ranks(rows, sort.descending)
             keys += ranks * (keys == passed) if passed else ranks
             passed += len(column.values)
-    return keys
+    return keys.view(np.int32)
 
 
-def _sort_values(sort: plan.Sort, segment: Segment, rows: Array) -> list[tuple[int, float]]:
-    """What `_sort_keys` stand for, which compares across segments. The rows are in any order."""
-    order = rows.argsort()
-    keys = np.empty(len(rows), np.int64)
-    keys[order] = _sort_keys(sort, segment, rows[order])
-    tiers, values = np.full(len(rows), len(sort.columns)), np.zeros(len(rows))
+def _sort_value(sort: Sort, segment: Segment, key: int) -> tuple[int, float]:
+    """What a key stands for, which compares across segments."""
     for tier, name in enumerate(sort.columns):
         if column := segment.column(("number", name)):
-            here = (keys >= 0) & (keys < len(column.values))
-            tiers[here] = tier
-            ranks = keys[here]
-            values[here] = -column.values[-1 - ranks] if sort.descending else column.values[ranks]
-            keys -= len(column.values)
-    return list(zip(tiers.tolist(), values.tolist(), strict=True))
+            values = column.values
+            if key < len(values):
+                return tier, -values.item(-1 - key) if sort.descending else values.item(key)
+            key -= len(values)
+    return len(sort.columns), 0.0
 
 
-def first_hits(ranked: list[Ranked], wanted: int, fold: bool) -> list[Ranked]:
-    ranked.sort()
-    if not fold:
-        return ranked[:wanted]
-    firsts: dict[int, Ranked] = {}
-    for hit in ranked:
-        if len(firsts) == wanted:
-            break
-        firsts.setdefault(hit[3], hit)
-    return list(firsts.values())
+def merged(one: list[Hit], other: list[Hit], plan: Plan) -> list[Hit]:
+    if not one:
+        return other
+    firsts: dict[int, Hit] = {}
+    for hit in sorted(one + other):
+        firsts.setdefault(hit[k.FAMILY if plan.fold else k.ID], hit)
+    return list(firsts.values())[: plan.offset + plan.limit]

@@ -12,10 +12,9 @@ import numpy as np
 
 from indexer.batch import FIELD_GAP
 from indexer.whoosh_engine.arrays import Array, distinct, joined, run_heads, spread, starts_of
-from indexer.whoosh_engine.columns import ColumnKey, Entries, column_arrays
+from indexer.whoosh_engine.columns import ColumnKey, Entries, column_arrays, packed
 from indexer.whoosh_engine.dictionary import text_arrays
 from indexer.whoosh_engine.parts import Part
-from indexer.whoosh_engine.segment import SIGNAL_PREFIX
 
 Arrays = Iterator[tuple[str, Array]]
 
@@ -64,10 +63,12 @@ def _row_arrays(parts: Sequence[Part]) -> Arrays:
     yield "rows_by_family", order.astype(np.int32)
     yield "eldest", eldest
 
-    for name in sorted({name for part in parts for name in part.signals}):
+    names = sorted({name for part in parts for name in part.signals})
+    yield "signal_names", packed(names)
+    yield "signals", np.empty(0, np.float32)  # [signal, row]
+    for name in names:
         for part in parts:
-            values = part.signals.get(name, np.zeros(len(part.ids)))
-            yield SIGNAL_PREFIX + name, values.astype(np.float32)
+            yield "signals", part.signals.get(name, np.zeros(len(part.ids)))
 
 
 def _ordinals(part: Part, hashes: Array) -> Array:
@@ -125,12 +126,13 @@ def _posting_arrays(
     yield "posting_starts", starts
     yield "posting_rows", rows
     yield "posting_impacts", impacts
-    yield "peaks", np.maximum.reduceat(impacts, starts[:-1])
+    yield "peaks", np.maximum.reduceat(impacts, starts[:-1])  # by ordinal
 
     common = (counts >= size / _ROWS_PER_DENSE_POSTING).nonzero()[0]
     common = common[(-counts[common]).argsort()][: _DENSE_BYTES_PER_POSTING * len(rows) // size]
-    yield "dense_ordinals", common
-    yield "dense_impacts", impacts[:0]
+    common.sort()
+    yield "dense_ordinals", common.astype(np.int32)
+    yield "dense_impacts", impacts[:0]  # [place in those, row]; 0 where the term is absent
     for ordinal in common:
         span = slice(starts[ordinal], starts[ordinal + 1])
         dense = np.zeros(size, np.uint8)

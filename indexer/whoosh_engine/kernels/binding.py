@@ -1,0 +1,86 @@
+"""Looks a program's terms up in one segment."""
+
+import numpy as np
+
+from indexer.batch import IMPACT_SCALE
+from indexer.whoosh_engine.arrays import Array
+from indexer.whoosh_engine.kernels import layout as k
+from indexer.whoosh_engine.kernels.layout import Index, kernel
+
+_IMPACT_UNIT = k.SCORE_UNIT / IMPACT_SCALE
+
+
+@kernel
+def advance(rising: Array, at: int, end: int, wanted: int) -> int:
+    """The first place from `at` that is not below `wanted`, or `end`. Quick when it is near."""
+    step = 1
+    while at + step <= end and rising[at + step - 1] < wanted:
+        at += step
+        step *= 2
+    while step > 1:
+        step >>= 1
+        if at + step <= end:
+            at += step * (rising[at + step - 1] < wanted)
+    return at
+
+
+@kernel
+def _ordinal(hashes: Array, wanted: int) -> int:
+    """Or -1. Hashes are spread evenly, so a hash's value says nearly where it is."""
+    count, at = len(hashes), 0
+    if count == 0:
+        return -1
+    for _ in range(4):
+        gap = (float(wanted) - float(hashes[at])) / 2.0**64
+        at = min(max(at + int(gap * count), 0), count - 1)
+    while at > 0 and hashes[at] > wanted:
+        at -= 1
+    while at < count - 1 and hashes[at] < wanted:
+        at += 1
+    return at if hashes[at] == wanted else -1
+
+
+@kernel
+def add_frequencies(hashes: Array, starts: Array, wanted: Array, totals: Array) -> None:
+    for at in range(len(wanted)):
+        ordinal = _ordinal(hashes, wanted[at])
+        if ordinal >= 0:
+            totals[at] += starts[ordinal + 1] - starts[ordinal]
+
+
+@kernel
+def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: Array) -> Array:
+    """The `nodes` table, in the program's order: each node comes after its children."""
+    everything = len(index.sequence_starts) - 1
+    nodes = np.zeros((len(kinds), k.NODE_FIELDS), np.int64)
+    for at in range(len(kinds)):
+        kind, argument, first, size, ceiling = kinds[at], int(np.int64(arguments[at])), at, 0, 0
+        scale = _IMPACT_UNIT if kind == k.TERM else k.SCORE_UNIT if kind == k.FIXED else 1
+        weight = round(weights[at] * scale)
+        if kind == k.TERM:
+            argument = _ordinal(index.hashes, arguments[at])
+            nodes[at, k.SLOT] = -1
+            if argument >= 0:
+                nodes[at, k.START] = index.starts[argument]
+                size = index.starts[argument + 1] - index.starts[argument]
+                ceiling = weight * index.peaks[argument]
+                slots = len(index.dense_ordinals)
+                slot = advance(index.dense_ordinals, np.int64(0), slots, argument)
+                if slot < slots and index.dense_ordinals[slot] == argument:
+                    nodes[at, k.SLOT] = slot
+        elif kind >= k.COLUMN:
+            argument = filters[argument]
+            size, ceiling = filters[argument], filters[argument + 1]
+        else:
+            size = 0 if kind == k.SOME or kind == k.BEST else everything
+            for _ in range(argument):
+                child = first - 1
+                first = nodes[child, k.FIRST]
+                if kind <= k.FIXED:
+                    size = min(size, nodes[child, k.SIZE])
+                elif kind != k.NOT:
+                    size += nodes[child, k.SIZE]
+            ceiling = weight if kind == k.FIXED and size else 0
+        nodes[at, k.KIND], nodes[at, k.ARGUMENT], nodes[at, k.WEIGHT] = kind, argument, weight
+        nodes[at, k.FIRST], nodes[at, k.SIZE], nodes[at, k.CEILING] = first, size, max(ceiling, 0)
+    return nodes
