@@ -29,8 +29,11 @@ _KEPT = "%/:@!$&'()*+,;=?[]"
 _EMBEDS_IPV4 = (ipaddress.ip_network("64:ff9b::/96"), ipaddress.ip_network("::/96"))
 
 
-def canonical(url: str) -> str:
-    """The one spelling of `url`. Raises `UserError` unless it is an HTTP or HTTPS address."""
+def canonical(url: str, *, keep_parameters: bool = False) -> str:
+    """The one spelling of `url`. Raises `UserError` unless it is an HTTP or HTTPS address.
+
+    Parameters are sorted, and those for tracking and sessions dropped, unless they are to be kept.
+    """
     if len(url) > LONGEST_URL:
         raise UserError(f"The address is longer than {LONGEST_URL} characters: {url[:60]}…")
     try:
@@ -38,7 +41,7 @@ def canonical(url: str) -> str:
         host, port = (parts.hostname or "").rstrip("."), parts.port
         if not host.isascii():
             host = host.encode("idna").decode()
-        path = _escaped(_SESSION_IN_PATH.sub("", parts.path))
+        path = _escaped(parts.path if keep_parameters else _SESSION_IN_PATH.sub("", parts.path))
         query = _escaped(parts.query)
     except ValueError as error:
         raise UserError(f"{url!r} is not a web address: {error}") from error
@@ -48,7 +51,7 @@ def canonical(url: str) -> str:
         host = f"[{host}]"
     if port not in (None, DEFAULT_PORTS[parts.scheme]):
         host = f"{host}:{port}"
-    if query:
+    if query and not keep_parameters:
         pairs = [pair for pair in query.split("&") if pair and not _VISITOR_PARAMETER.match(pair)]
         # By name alone: the order of one parameter's values can matter.
         query = "&".join(sorted(dict.fromkeys(pairs), key=lambda pair: pair.partition("=")[0]))
