@@ -3,7 +3,8 @@
     python -m benchmarks.engine CATALOGUE QUERIES
 
 Each query goes through the real searcher once, and the plans that it makes are then timed on every
-engine. Times are CPU time. Each line is timed on a view that has looked up no term yet.
+engine, in CPU time. Each engine starts from the plan. The ratio in brackets leaves out the time that
+the peer takes to build its query objects, while ours still includes that work.
 """
 
 import gzip
@@ -22,7 +23,6 @@ from typing import Any, NamedTuple, cast
 import click
 import msgspec
 import numpy as np
-from indexer.searcher import Searcher
 
 from benchmarks.engine_peers import FACETS, StockWhoosh, Tantivy, documents, is_textual
 from catalog.errors import UserError
@@ -33,10 +33,11 @@ from indexer.engine import Engine, View
 from indexer.engines import open_engine
 from indexer.plan import Matches, Plan
 from indexer.results import Request
+from indexer.searcher import Searcher
 from indexer.sync import sync
 
 _ROUNDS = 3
-_SECONDS_FOR_ROUNDS = 20  # a slow engine gets only one
+_SECONDS_FOR_ROUNDS = 5  # a slow engine gets only one
 
 
 class Case(NamedTuple):
@@ -87,12 +88,12 @@ def record(home: Home, queries: Sequence[str]) -> list[Case]:
     return cases
 
 
-def milliseconds(prepare: Callable[[], Sequence[Callable[[], object]]]) -> list[float]:
+def milliseconds(calls: Sequence[Callable[[], object]]) -> list[float]:
     """Each call's time in the quickest round."""
     rounds: list[list[float]] = []
     while len(rounds) < _ROUNDS and sum(map(sum, rounds)) < _SECONDS_FOR_ROUNDS * 1e3:
         times = []
-        for call in prepare():
+        for call in calls:
             start = time.thread_time()
             call()
             times.append((time.thread_time() - start) * 1e3)
@@ -103,19 +104,17 @@ def milliseconds(prepare: Callable[[], Sequence[Callable[[], object]]]) -> list[
 def compare(home: Home, title: str, plans: list[Plan], peers: list[Any]) -> dict[str, float]:
     """Prints one line, and returns each peer's total time."""
 
-    def ours() -> list[Callable[[], object]]:
-        view = open_engine(home).view()
-        view.run(Plan(match=plans[0].match, facets=FACETS))
-        return [partial(view.run, plan) for plan in plans]
-
     if not plans:
         return {}
-    own = mean(milliseconds(ours))
-    line, totals = f"{title:<34}{len(plans):>6} plans  ours {own:.3f} ms", {}
+    view = open_engine(home).view()
+    own = mean(milliseconds([partial(view.run, plan) for plan in plans]))
+    line, totals = f"{title:<30}{len(plans):>6} plans  ours {own:.3f} ms", {}
     for peer in peers:
-        times = milliseconds(partial(list, [peer.prepare(plan) for plan in plans]))
-        totals[peer.name] = sum(times)
-        line += f"  {peer.name} {mean(times):.3f} ms ({mean(times) / own:.1f}x)"
+        building = mean(milliseconds([partial(peer.prepare, plan) for plan in plans]))
+        running = mean(milliseconds([peer.prepare(plan) for plan in plans]))
+        both = building + running
+        totals[peer.name] = both * len(plans)
+        line += f"  {peer.name} {both:.3f} ms: {both / own:.1f}x ({running / own:.1f}x)"
     click.echo(line)
     return totals
 
@@ -139,13 +138,13 @@ def report(home: Home, cases: list[Case], peers: list[Any]) -> None:
     compare(home, "Engine, the same, not folded", unfolded, peers)
 
     searcher = Searcher(home, open_engine(home))
-    whole = milliseconds(lambda: [partial(searcher.search, case.request) for case in cases])
-    line = f"{'Whole searcher':<34}{len(cases):>6} queries  {mean(whole):.3f} ms"
+    whole = milliseconds([partial(searcher.search, case.request) for case in cases])
+    line = f"{'Whole searcher':<30}{len(cases):>6} queries  {mean(whole):.3f} ms"
     for peer in peers:
         ratio = sum(totals.get(peer.name, 0) for totals in spent) / sum(whole)
         line += f"  {ratio:.1f}x {peer.name} on the plans alone"
     click.echo(line)
-    reading = milliseconds(lambda: [partial(searcher.understand, c.request) for c in cases])
+    reading = milliseconds([partial(searcher.understand, c.request.query) for c in cases])
     click.echo(f"Understanding a query: median {median(reading):.3f} ms")
 
 

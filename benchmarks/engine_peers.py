@@ -1,7 +1,7 @@
 """tantivy and stock Whoosh, in process, loaded with our terms and running our plans.
 
-Each peer holds the same postings in one segment, with frequencies and no positions, and its queries
-are built before the clock starts. It does less than we do: no folding, signals or column boosts.
+Each peer holds the same postings in one segment, with frequencies and no positions. It does less
+than we do: no folding, signals or column boosts.
 """
 
 from collections.abc import Callable, Iterable, Iterator

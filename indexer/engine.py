@@ -44,6 +44,9 @@ class Engine(Protocol):
         Raises `Unavailable` if the index is damaged and no earlier state is at hand.
         """
 
+    def warm(self) -> None:
+        """Does the one-time work that would delay the first search. A server calls it at start."""
+
     def signature(self) -> str | None:
         """What `rebuild` was last given, or None if the index is missing or damaged."""
 

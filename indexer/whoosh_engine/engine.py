@@ -85,6 +85,11 @@ class WhooshEngine:
             segments[entry.filename] = segment
         return _Generation(contents, segments, ArrayView(leaves, contents.version))
 
+    def warm(self) -> None:
+        from indexer.whoosh_engine.warming import warm_kernels
+
+        warm_kernels()
+
     def signature(self) -> str | None:
         try:
             while latest := self._latest():

@@ -17,7 +17,7 @@ from indexer.whoosh_engine.segment import Segment
 # A row of a table of hits, whose sort key has been made to compare across segments.
 Hit = list[Any]
 
-_WORTH_PRUNING = 100  # matches
+WORTH_PRUNING = 100  # matches
 _NO_SIGNALS = np.empty(0, np.float64)
 
 
@@ -42,7 +42,7 @@ class Search:
         """As `scored`, but it may leave out rows that cannot reach the page, or the bar."""
         leaf, rows = self.leaf, None
         weights, ceiling = leaf.signal_weights(plan.signals)
-        if plan.sort is None and self.size > _WORTH_PRUNING:
+        if plan.sort is None and self.size > WORTH_PRUNING:
             program = leaf.index, self._nodes, self._filters, weights, ceiling
             some, pruned = contenders(*program, *self._page(plan), bar)
             rows = some if pruned else None

@@ -5,13 +5,13 @@ import numpy as np
 from indexer.batch import IMPACT_SCALE
 from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.kernels import layout as k
-from indexer.whoosh_engine.kernels.layout import Index, kernel
+from indexer.whoosh_engine.kernels.layout import Index, Integer, kernel
 
 _IMPACT_UNIT = k.SCORE_UNIT / IMPACT_SCALE
 
 
 @kernel
-def advance(rising: Array, at: int, end: int, wanted: int) -> int:
+def advance(rising: Array, at: Integer, end: Integer, wanted: Integer) -> Integer:
     """The first place from `at` that is not below `wanted`, or `end`. Quick when it is near."""
     step = 1
     while at + step <= end and rising[at + step - 1] < wanted:

@@ -6,9 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
 from xxhash import xxh32_hexdigest
 
 from indexer.whoosh_engine.arrays import Array
+
+# Numba compiles a kernel again for a literal or a narrower integer, so callers pass `np.int64`.
+Integer = int | np.int64
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -229,6 +229,14 @@ def _steps(nodes: Array) -> tuple[Array, int]:
 
 
 @kernel
+def add_signals(index: Index, weights: Array, rows: Array, scores: Array) -> None:
+    for signal in range(len(weights)):
+        values, weight = index.signals[signal], weights[signal]
+        for i in range(len(rows) if weight else 0):
+            scores[i] += int(values[np.uint32(rows[i])] * weight)
+
+
+@kernel
 def match(
     index: Index, nodes: Array, filters: Array, signal_weights: Array, rows: Array
 ) -> tuple[Array, Array]:
@@ -256,9 +264,6 @@ def match(
             else:
                 for i in range(count):
                     sums[i] += 0 if out[i] == NO_MATCH else out[i]
-        for signal in range(len(signal_weights)):
-            values, weight = index.signals[signal], signal_weights[signal]
-            for i in range(count if weight else 0):
-                sums[i] += int(values[np.uint32(block[i])] * weight)
+        add_signals(index, signal_weights, block[:count], sums)
         total += count
     return found[:total], scores[:total]

@@ -4,8 +4,8 @@ import numpy as np
 
 from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.kernels import layout as k
-from indexer.whoosh_engine.kernels.layout import NO_MATCH, Index, kernel
-from indexer.whoosh_engine.kernels.matching import marked_rows, match, probe
+from indexer.whoosh_engine.kernels.layout import NO_MATCH, Index, Integer, kernel
+from indexer.whoosh_engine.kernels.matching import add_signals, marked_rows, match, probe
 
 _FIRST_POSTINGS = 1500
 _SEEDS_PER_HIT = 2
@@ -77,7 +77,9 @@ def _weighted_terms(nodes: Array) -> Array:
 
 
 @kernel
-def _add(index: Index, node: Array, scale: float, sums: Array, touched: Array, count: int) -> int:
+def _add(
+    index: Index, node: Array, scale: float, sums: Array, touched: Array, count: Integer
+) -> Integer:
     """Adds a term to the sums, rounding up. Lists the rows that had none, after `count` others."""
     start, end = node[k.START], node[k.START] + node[k.SIZE]
     rows, impacts = index.rows[start:end], index.impacts[start:end]
@@ -119,6 +121,17 @@ def _seeds(sums: Array, touched: Array, count: int) -> Array:
 
 
 @kernel
+def _still_reaching(rows: Array, bounds: Array, least: int) -> Array:
+    """Moves the rows whose bound reaches `least`, and their bounds, to the front."""
+    kept = 0
+    for i in range(len(rows)):
+        bound = bounds[i]
+        rows[kept], bounds[kept] = rows[i], bound
+        kept += bound >= least
+    return rows[:kept]
+
+
+@kernel
 def contenders(
     index: Index,
     nodes: Array,
@@ -149,7 +162,8 @@ def contenders(
             others += nodes[at, k.CEILING]
     scale = _FULL_SUM / rest
     sums = np.zeros(len(family_codes), np.uint16)
-    touched, count = np.empty(len(sums) + 1, np.int32), np.int64(0)
+    touched = np.empty(len(sums) + 1, np.int32)
+    count: Integer = np.int64(0)
     added, postings, budget, seeds = 0, 0, _FIRST_POSTINGS, _SEEDS_PER_HIT * wanted
     while True:
         first = added
@@ -179,13 +193,14 @@ def contenders(
     bounds, out = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
     for i in range(len(rows)):
         bounds[i] = int(sums[rows[i]] / scale) + 1
+    add_signals(index, signal_weights, rows, bounds)
+    others -= signal_ceiling
+    rows = _still_reaching(rows, bounds, bar - rest - others)
     for term in terms[added:]:
         nodes[term, k.CURSOR] = 0
         probe(index, nodes[term], rows, out)
-        rest, kept = rest - nodes[term, k.CEILING], 0
         for i in range(len(rows)):
-            bound = bounds[i] + max(out[i], 0)
-            rows[kept], bounds[kept] = rows[i], bound
-            kept += bound + rest + others >= bar
-        rows = rows[:kept]
+            bounds[i] += max(out[i], 0)
+        rest -= nodes[term, k.CEILING]
+        rows = _still_reaching(rows, bounds, bar - rest - others)
     return rows, True

@@ -4,7 +4,7 @@ import numpy as np
 
 from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.kernels.binding import advance
-from indexer.whoosh_engine.kernels.layout import kernel
+from indexer.whoosh_engine.kernels.layout import Integer, kernel
 
 
 @kernel
@@ -37,7 +37,8 @@ def gather_codes(
     `recode` translates the codes, unless it is empty.
     """
     codes = np.empty(len(layers) * len(rows) + len(listed_rows), np.int32)
-    ends, count, at = np.empty(len(rows), np.int32), 0, np.int64(0)
+    ends, count = np.empty(len(rows), np.int32), 0
+    at: Integer = np.int64(0)
     layered = np.empty((len(layers), len(rows)), np.int32)
     for layer in range(len(layers)):  # in a loop of their own, the cache misses overlap
         source, target = layers[layer], layered[layer]

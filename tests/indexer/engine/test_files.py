@@ -196,3 +196,38 @@ def test_a_writer_killed_at_any_moment_loses_nothing_acknowledged(built, folder)
         assert total(survivor) in (acknowledged, acknowledged + 1)
     survivor.rebuild([products([1])], "one")
     assert suffixes(folder) == [".arrays", ".toc"]
+
+
+KERNELS_LOADED = """
+import sys
+from pathlib import Path
+from indexer.whoosh_engine.engine import WhooshEngine
+from tests.indexer.engine.model import batch_of, product
+
+engine = WhooshEngine(Path(sys.argv[1]))
+engine.update(batch_of([product(1, "a")]), [])
+assert engine.signature() and engine.view().size and "numba" not in sys.modules
+
+from random import Random
+from indexer.whoosh_engine import counting, ranking, runner
+from tests.indexer.engine.model import Dice
+
+def versions():
+    values = [value for module in (counting, ranking, runner) for value in vars(module).values()]
+    return {len(value.signatures) for value in values if hasattr(value, "signatures")}
+
+engine.warm()
+assert versions() == {1}
+dice = Dice(Random(1), 2000)
+for size in (1500, 100):
+    engine.update(batch_of([dice.product(id) for id in range(1, size)]), [])
+for _ in range(200):
+    engine.view().run(dice.plan())
+assert versions() == {1}
+"""
+
+
+def test_writers_load_no_kernels_and_warming_loads_all_that_searches_need(built, folder):
+    command = [sys.executable, "-c", KERNELS_LOADED, folder]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parents[3])
+    assert (done.returncode, done.stderr) == (0, "")

@@ -21,7 +21,7 @@ def small_thresholds(monkeypatch):
     """So that a few hundred products take the paths that a million do."""
     monkeypatch.setattr(merging, "_SMALL", 3)
     monkeypatch.setattr(merging, "_TIER_RATIO", 2)
-    monkeypatch.setattr(ranking, "_WORTH_PRUNING", 5)
+    monkeypatch.setattr(ranking, "WORTH_PRUNING", 5)
     monkeypatch.setattr(writer, "_STEP", 500)
 
 
@@ -60,6 +60,17 @@ def test_answers_equal_the_plain_model(engine, seed, most_id):
             assert (
                 msgspec.structs.replace(found, scores=expected.scores, total=total) == expected
             ), plan
+
+
+def test_a_plan_without_a_count_gives_the_same_hits(engine):
+    """On enough products that an engine can skip most of them."""
+    dice = Dice(Random(1), 12_000)
+    for _ in histories(engine, dice, 4):
+        view = engine.view()
+        for _ in range(300):
+            plan = msgspec.structs.replace(dice.plan(), facets=(), histograms=(), count=False)
+            counted = view.run(msgspec.structs.replace(plan, count=True))
+            assert msgspec.structs.replace(view.run(plan), total=counted.total) == counted, plan
 
 
 class Stored(query.Query):
