@@ -44,16 +44,27 @@ class _FoldTable(dict[int, str]):
         elif not re.match(f"[{_UNSPACED}]", folded):
             parts = unicodedata.normalize("NFD", folded)
             folded = "".join(part for part in parts if not unicodedata.combining(part))
+        if len(folded) != 1:
+            _RESIZED.add(char)
         self[code] = folded
         return folded
 
 
 _FOLDS = _FoldTable()
+_RESIZED: set[str] = set()  # the characters seen so far that fold into none or several
 
 
 def fold(text: str) -> str:
     """`text` in lower case, half width and simplified Chinese, with no accents."""
     return text.lower() if text.isascii() else text.translate(_FOLDS)
+
+
+def aligned(text: str) -> tuple[str, str]:
+    """`text`, nearly as written, and its folded form. A place in one is the same in the other."""
+    folded = fold(text)
+    if not text.isascii() and not _RESIZED.isdisjoint(text):
+        text = "".join([fold(char) if char in _RESIZED else char for char in text])
+    return text, folded
 
 
 def atoms(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from catalog.accessories import MEMORY, Accessories
 from catalog.brands import Brands, skip_separators
-from catalog.text import ATOM, HAN, fold, is_han, tidy
+from catalog.text import ATOM, HAN, aligned, fold, is_han, tidy
 from catalog.verticals import Verticals
 from catalog.wordlists import any_word
 
@@ -53,10 +53,7 @@ class TitleReader:
         )
 
     def read(self, name: str, brand: str | None = None, category: str | None = None) -> Title:
-        folded = fold(name)
-        if len(folded) != len(name):
-            # So that a place in one is the same place in the other.
-            name = "".join(c if len(fold(c)) == 1 else fold(c) for c in name)
+        name, folded = aligned(name)
         is_accessory = self.accessories.is_accessory(folded, category)
         banner = _BANNER.match(folded)
         start = banner.end() if banner and banner.end() < len(folded) else 0

@@ -1,0 +1,35 @@
+"""Chooses among the speller's proposals by what they find."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from indexer.query.context import Context
+from indexer.query.spelling import Edit, Proposals, Speller, apply
+from indexer.query.understanding import Reading
+
+MOST_TRIALS = 5
+
+
+def correct(
+    reading: Reading,
+    context: Context,
+    finds_something: Callable[[str], bool],
+    unfinished: bool = False,
+) -> str | None:
+    """A better query for one that has no full match, or None."""
+    proposals = Speller(context.vocabulary, context.frequencies).propose(reading.groups, unfinished)
+    for edits in islice(_trials(proposals), MOST_TRIALS):
+        if finds_something(candidate := apply(reading.query, edits)):
+            return candidate
+    # A word that no product has helps no partial match, so its likeliest meaning is no loss.
+    sure = [edits[0] for edits in proposals.needed if edits[0].text.isascii()]
+    return apply(reading.query, sure) if sure else None
+
+
+def _trials(proposals: Proposals) -> Iterator[list[Edit]]:
+    best = [edits[0] for edits in proposals.needed]
+    if best:
+        yield best
+    changes = [edit for edits in proposals.needed for edit in edits[1:]] + proposals.possible
+    for change in sorted(changes, reverse=True):
+        yield [change, *(e for e in best if e.end <= change.start or e.start >= change.end)]
