@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Meta
 from sqlalchemy import Connection
 
-from catalog.cards import Card
+from catalog.cards import Card, read_card
 from catalog.products import encoded_cards
+from catalog.verticals import Verticals
 from indexer.plan import Histogram
 from indexer.results import Explanation, Order, QueryFilter, Result, Suggestion
 
 _HIT_END = (b'%b,"partial":false,"variants":%d}', b'%b,"partial":true,"variants":%d}')
-_decode_card = msgspec.json.Decoder(Card).decode
 
 
 class FacetValue(msgspec.Struct, gc=False):
@@ -48,9 +48,37 @@ class SuggestAnswer(msgspec.Struct):
     suggestions: list[Suggestion]
 
 
+class Health(msgspec.Struct):
+    status: str
+
+
+class AttributeInfo(msgspec.Struct):
+    kind: str
+    label: Annotated[dict[str, str], Meta(description="By language.")]
+    unit: str
+    variant: Annotated[bool, Meta(description="It tells the variants of a family apart.")]
+
+
+class VerticalInfo(msgspec.Struct):
+    label: dict[str, str]
+    facets: list[str]
+    key_specs: Annotated[list[str], Meta(description="The attributes that result cards show.")]
+
+
+class Vocabulary(msgspec.Struct):
+    attributes: dict[str, AttributeInfo]
+    verticals: dict[str, VerticalInfo]
+    currencies: list[str]
+
+
 class Failure(msgspec.Struct):
     error: Annotated[str, Meta(description="The cause, in English.")]
     status: int
+
+
+def vocabulary(verticals: Verticals, currencies: list[str]) -> Vocabulary:
+    known = {"attributes": verticals.attributes, "verticals": verticals.all}
+    return msgspec.convert(known | {"currencies": currencies}, Vocabulary, from_attributes=True)
 
 
 def search_answer(connection: Connection, result: Result, *, highlight: bool) -> SearchAnswer:
@@ -74,6 +102,6 @@ def search_answer(connection: Connection, result: Result, *, highlight: bool) ->
     )
     if highlight:
         answer.highlights = {
-            product: result.highlight(_decode_card(card).name) for product, card in stored.items()
+            product: result.highlight(read_card(card).name) for product, card in stored.items()
         }
     return answer

@@ -4,7 +4,7 @@ from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from catalog.home import Home
-from webapp import api, errors, security
+from webapp import api, discovery, errors, pages, rendering, security
 from webapp.parameters import ID_PATTERN
 from webapp.service import EXTENSION, SearchService
 
@@ -18,7 +18,9 @@ def create_app(home: Home | None = None) -> Flask:
     app = Flask("webapp")
     app.url_map.converters["id"] = _IdConverter
     app.extensions[EXTENSION] = SearchService(home)
-    app.register_blueprint(api.blueprint)
+    for part in (api, pages, discovery):
+        app.register_blueprint(part.blueprint)
+    rendering.install(app, home.settings.web)
     errors.install(app)
     security.install(app, home.settings.web)
     return app

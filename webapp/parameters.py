@@ -17,6 +17,7 @@ Pairs = list[tuple[str, str]]
 MOST_QUERY_STRING_BYTES = 16_000
 MOST_PARAMETERS = 200
 MOST_FACETS = 40
+MOST_COMPARED = 4
 ID_PATTERN = "[1-9][0-9]{0,17}"  # within a signed 64-bit column
 ORDERS: tuple[Order, ...] = get_args(Order)
 DEFAULT_FACETS = "default"
@@ -53,11 +54,11 @@ class RequestReader:
             if name == "q":
                 options["query"] = read_query(text)
             elif name == "limit":
-                options[name] = read_whole(name, text, 0, MOST_HITS_PER_PAGE)
+                options[name] = read_limit(text)
             elif name == "facets":
                 options[name] = self._facets([*options.get(name, ()), *text.split(",")])
             elif name == "offset":
-                options[name] = read_whole(name, text, 0, MOST_RESULTS)
+                options[name] = read_whole(name, text, 0, MOST_RESULTS - 1)
             elif name in _SWITCHES:
                 options[name] = read_flag(name, text)
             elif name == "sort":
@@ -72,7 +73,7 @@ class RequestReader:
                 value = str(read_flag(name, text)).lower() if kind == "flag" else text
                 labels[name] = (*labels.get(name, ()), value)
             elif name.endswith(("_min", "_max")):
-                if self.kind(field := name[:-4]) not in ("number", "date"):
+                if self.kind(field := name[:-4]) != "number":
                     raise Refusal(translatable("“%(name)s” is not a number field."), name=field)
                 bounds = ranges.setdefault(field, [None, None])
                 bounds[name.endswith("_max")] = _read_number(name, text)
@@ -104,6 +105,10 @@ def read_query(text: str) -> str:
     return text.strip()
 
 
+def read_limit(text: str) -> int:
+    return read_whole("limit", text, 0, MOST_HITS_PER_PAGE)
+
+
 def read_whole(name: str, text: str, least: int, most: int) -> int:
     if text.isdecimal() and len(text) < 20 and least <= (number := int(text)) <= most:
         return number
@@ -121,12 +126,16 @@ def read_flag(name: str, text: str) -> bool:
     return flag
 
 
-def read_ids(pairs: Pairs) -> list[int]:
+def read_compared(pairs: Pairs) -> list[int]:
     """From `id=1&id=2` or `id=1,2`, without repeats."""
     texts = [part for name, text in pairs if name == "id" for part in text.split(",")]
     if not all(re.fullmatch(ID_PATTERN, text) for text in texts):
         raise Refusal(translatable("“id” must be the number of a product."))
-    return list(dict.fromkeys(map(int, texts)))
+    if len(ids := list(dict.fromkeys(map(int, texts)))) > MOST_COMPARED:
+        raise Refusal(
+            translatable("You can compare up to %(count)s products."), count=MOST_COMPARED
+        )
+    return ids
 
 
 def _read_number(name: str, text: str) -> float:

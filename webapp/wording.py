@@ -1,0 +1,129 @@
+"""Puts fields, values and filters into the reader's words."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from catalog.cards import Card
+from catalog.verticals import Verticals
+from webapp.address import Applied
+from webapp.languages import Language
+from webapp.messages import translatable
+from webapp.parameters import SPEC_PREFIX
+
+MOST_KEY_SPECS = 6
+CATEGORY_SEPARATOR = " > "
+
+_FIELDS = {
+    "brand": translatable("Brand"),
+    "category": translatable("Category"),
+    "in_stock": translatable("In stock"),
+    "price": translatable("Price"),
+    "sort": translatable("Sort"),
+    "source": translatable("Shop"),
+    "updated": translatable("Updated"),
+}
+_ORDERS = {
+    "relevance": translatable("Best match"),
+    "price_asc": translatable("Lowest price"),
+    "price_desc": translatable("Highest price"),
+    "newest": translatable("Newest"),
+}
+
+
+class Wording:
+    def __init__(self, language: Language, verticals: Verticals) -> None:
+        self.language = language
+        self.verticals = verticals
+
+    def field(self, field: str) -> str:
+        if field in _FIELDS:
+            return self.language.gettext(_FIELDS[field])
+        if attribute := self.verticals.attributes.get(field):
+            return attribute.label.get(self.language.code, field)
+        return field.removeprefix(SPEC_PREFIX)
+
+    def order(self, order: str) -> str:
+        return self.language.gettext(_ORDERS[order])
+
+    def value(self, field: str, value: Any, currency: str | None = None) -> str:
+        if field == "price":
+            return self.language.price(value, currency)
+        if field == "sort":
+            return self.order(value)
+        if field == "updated":
+            return self.language.day(value)
+        if field == "category":
+            return str(value).rpartition(CATEGORY_SEPARATOR)[2]
+        if (attribute := self.verticals.attributes.get(field)) is None:
+            return str(value)
+        if attribute.kind == "flag":
+            value = value in (True, "true")
+        elif isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return attribute.format(value, self.language.code)
+
+    def chip(self, applied: Applied) -> str:
+        _, label = self.language.gettext, self.field(applied.field)
+        low, high = (
+            None if bound is None else self.value(applied.field, bound, applied.currency)
+            for bound in (applied.min, applied.max)
+        )
+        if applied.value is not None:
+            value = self.value(applied.field, applied.value)
+        elif low and high:
+            value = low if low == high else f"{low} – {high}"
+        elif low and applied.field == "updated":
+            value = _("since %(day)s", day=low)
+        elif low:
+            value = _("%(value)s or more", value=low)
+        elif high:
+            value = _("up to %(value)s", value=high)
+        else:
+            return applied.text or label
+        return _("%(label)s: %(value)s", label=label, value=value)
+
+    def key_specs(self, card: Card) -> list[tuple[str, str]]:
+        """Those that the product's vertical names, or whatever it has if it is in none."""
+        vertical = self.verticals.all.get(card.vertical or "")
+        keys = [key for key in vertical.key_specs if key in card.attributes] if vertical else []
+        return [
+            (self.field(key), self.value(key, card.attributes[key]))
+            for key in (keys or card.attributes)
+            if key in self.verticals.attributes
+        ][:MOST_KEY_SPECS]
+
+    def variants(self, family: list[Card]) -> list[tuple[Card, str]]:
+        """Each with its sizes, or with its whole name where sizes do not tell it from the rest."""
+        keys = [key for key, attribute in self.verticals.attributes.items() if attribute.variant]
+        sizes = [
+            " + ".join(
+                self.value(key, card.attributes[key]) for key in keys if key in card.attributes
+            )
+            for card in family
+        ]
+        return [
+            (card, size if size and sizes.count(size) == 1 else card.name)
+            for card, size in zip(family, sizes, strict=True)
+        ]
+
+
+def marked(text: str, stretches: Iterable[tuple[int, int]]) -> Markup:
+    html, done = Markup(), 0
+    for start, end in sorted(stretches):
+        if (start := max(start, done)) < end:
+            html += Markup("{}<mark>{}</mark>").format(text[done:start], text[start:end])
+            done = end
+    return html + escape(text[done:])
+
+
+def category_trail(path: str | None) -> list[tuple[str, str]]:
+    """The name and the whole path of each level, from the top."""
+    names = path.split(CATEGORY_SEPARATOR) if path else []
+    return [(name, CATEGORY_SEPARATOR.join(names[: at + 1])) for at, name in enumerate(names)]
+
+
+def is_web_address(url: str | None) -> bool:
+    """Whether a source's URL may be a link. A `javascript:` one may not."""
+    return url is not None and url.lower().startswith(("http://", "https://"))
