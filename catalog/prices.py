@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from catalog.currencies import CODES, PRICE_WORDS, SIGNS, currency_of, local_currency
 from catalog.phrases import SPACED, any_phrase, split_list
 
 MAX_TEXT = 500  # characters read; a price is never further in
-MAX_DIGITS = 20  # more is an identifier
+MAX_DIGITS = 24  # more is an identifier
 _CONTEXT = 32  # characters on either side of an amount that may say what it is
 
 
@@ -25,10 +26,13 @@ class Mention(NamedTuple):
     currency: str | None
     has_sign: bool
     role: Literal["price", "list", "other"]
+    start: int  # where it begins in the text, once runs of spaces are made single
 
 
 _PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "￥￡￦﹩’٫٬–—−٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "¥£₩$'.,---" + "0123456789" * 2, "\u200b\u200e\u200f\u061c"
+    "￥￡￦﹩’٫٬–—−٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹",
+    "¥£₩$'.,---" + "0123456789" * 2,
+    "\u200b\u200e\u200f\u061c",
 )
 _MULTIPLIERS: dict[str, int] = PRICE_WORDS["multipliers"]
 _DOUBTFUL = frozenset(split_list(PRICE_WORDS["doubtful"]))
@@ -39,6 +43,7 @@ _CAPITALS_ONLY = {code.lower() for code in CODES} - {
     sign for signs in PRICE_WORDS["signs"].values() for sign in split_list(signs)
 }
 _SIGN = any_phrase(SIGNS)
+_ANY_SIGN = re.compile(any_phrase([*SIGNS, "￥", "＄", "￡", "￦"]))
 _MULTIPLIER = any_phrase(_MULTIPLIERS)
 _NUMBER = re.compile(
     r"(?P<digits>(?:[0-9]{1,3}(?:[ '][0-9]{3}(?![0-9]))+|[0-9]+|(?<![\w.])(?=\.[0-9]))"
@@ -93,6 +98,12 @@ def parse_machine_price(value: object, *, currency_hint: str | None = None) -> P
     return parse_price(text, currency_hint=currency_hint) if isinstance(value, str) else None
 
 
+@lru_cache(maxsize=8_192)
+def has_currency_sign(text: str) -> bool:
+    """A quick test of a short text, to choose those worth parsing."""
+    return _ANY_SIGN.search(text.lower()) is not None
+
+
 def find_prices(
     text: str, *, currency_hint: str | None = None, language: str | None = None
 ) -> list[Mention]:
@@ -110,7 +121,8 @@ def find_prices(
         sign, multiplier = each.sign, each.number["multiplier"]
         if following and _RANGE.fullmatch(lowered, each.end, limit):
             # In `12.98-18.98万元` the far end speaks for both.
-            sign = sign or following.sign
+            if following.start == following.number.start():
+                sign = sign or following.sign
             if not multiplier and len(each.number["digits"]) <= len(following.number["digits"]):
                 multiplier = following.number["multiplier"]
         currency = currency_of(sign, likely) if sign else hinted
@@ -123,7 +135,8 @@ def find_prices(
         if multiplier:
             amount = _multiplied(amount, _MULTIPLIERS[multiplier], each.number["rest"])
         role = _role(lowered, each, amounts[at - 1].end if at else 0)
-        mentions.append(Mention(_trimmed(amount + each.cents), currency, bool(sign), role))
+        amount = _trimmed(amount + each.cents)
+        mentions.append(Mention(amount, currency, bool(sign), role, each.start))
     return mentions
 
 

@@ -1,0 +1,207 @@
+"""The descriptive fields that the visible page gives: codes, brand, picture, rating and text."""
+
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from crawler.extract.claims import MAX_DESCRIPTION
+from crawler.extract.layout import Box, Layout
+from crawler.extract.page import Page
+from crawler.extract.specs import Pair
+from crawler.extract.title import likeness, words_of
+from crawler.extract.words import ADDRESSES, LABELS, Role, label_key, says
+
+_MAX_BRAND = 40
+_MAX_IMAGES = 40
+_CODE = re.compile(
+    r"#? ?((?=[A-Za-z_./-]*[0-9])[A-Za-z0-9][A-Za-z0-9_./-]{1,39})(?<![./-])(?: ?[|,;(].*)?"
+)
+_LABELLED_CODE = re.compile(r"(\D{2,30}?)[ :#.]+([A-Za-z_-]*[0-9][A-Za-z0-9_./-]{2,39})")
+_PATH_ID = re.compile(r"(?<![0-9])[0-9]{5,}(?![0-9])|(?<=/)(?=[A-Z]*[0-9])[A-Z0-9]{8,14}(?=/|$)")
+_OUT_OF_FIVE = re.compile(
+    r"([0-5](?:[.,][0-9]{1,2})?) ?(?:(?:/|out of|von|sur|de|su|из) ?5\b|stars?\b)"
+)
+_BARE_RATING = re.compile(r"[0-5][.,][0-9]{1,2}")
+_STAR_WORDS = {"one": 1.0, "two": 2.0, "three": 3.0, "four": 4.0, "five": 5.0}
+_IMAGE_SOURCES = (
+    "data-zoom-image",
+    "data-large_image",
+    "data-src",
+    "data-original",
+    "data-lazy-src",
+    "src",
+)
+_DECORATION = re.compile(
+    r"logo|icon|sprite|badge|banner|placeholder|loading|blank|spacer|qrcode|\.svg|\.gif"
+)
+
+
+def labelled(pairs: list[Pair], kind: str) -> list[Pair]:
+    return [pair for pair in pairs if label_key(pair.label) in LABELS[kind]]
+
+
+def shown_sku(layout: Layout, pairs: list[Pair]) -> tuple[str, str] | None:
+    """The shop's code for the product, and the label that it stands under."""
+    found = [
+        (pair.at, code[1], pair.label)
+        for pair in labelled(pairs, "sku")
+        if (code := _CODE.fullmatch(pair.value))
+    ]
+    texts = layout.texts
+    for at in layout.near_title(15, 120):
+        text = texts[at]
+        if not 1 < len(text) <= 60:
+            continue
+        if label_key(text) in LABELS["sku"]:
+            if at + 1 < len(texts) and (code := _CODE.fullmatch(texts[at + 1])):
+                found.append((at, code[1], text))
+        elif (both := _LABELLED_CODE.fullmatch(text)) and label_key(both[1]) in LABELS["sku"]:
+            found.append((at, both[2], both[1]))
+        elif layout.owners[at].roles & Role.SKU and (code := _CODE.fullmatch(text)):
+            found.append((at, code[1], "SKU"))
+    nearest = min(found, key=lambda each: abs(each[0] - layout.origin), default=None)
+    return nearest[1:] if nearest else None
+
+
+def address_sku(url: str) -> str | None:
+    """The product's number in its address."""
+    parts = urlsplit(url)
+    query = {re.sub("[-_]", "", key.lower()): value for key, value in parse_qsl(parts.query)}
+    for key in ADDRESSES["id_parameters"]:
+        if code := _CODE.fullmatch(query.get(key, "")):
+            return code[1]
+    numbers: list[str] = _PATH_ID.findall(parts.path)
+    return max(reversed(numbers), key=len, default=None)
+
+
+def usable_brand(text: str | None) -> str | None:
+    if not text or len(text) > _MAX_BRAND or text.isdigit() or "://" in text:
+        return None
+    return None if label_key(text) in LABELS["no_brand"] | LABELS["brand"] else text
+
+
+def shown_brand(layout: Layout, pairs: list[Pair]) -> str | None:
+    for pair in labelled(pairs, "brand"):
+        is_filter = layout.owners[pair.at].context & Role.SIDE or pair.at < layout.origin - 15
+        if not is_filter and (brand := usable_brand(pair.value.partition("; ")[0])):
+            return brand
+    nearest_first = sorted(layout.near_title(6, 20), key=lambda at: abs(at - layout.origin))
+    for at in nearest_first:
+        is_named = any(
+            box.roles & Role.BRAND and len(box) <= 2 for box in layout.owners[at].upward(3)
+        )
+        if is_named and (
+            brand := usable_brand(layout.texts[at].removeprefix("by ").removeprefix("By "))
+        ):
+            return brand
+    return None
+
+
+def linked_brand(layout: Layout, name: str) -> str | None:
+    """A link by the title to a brand's page, worded as the name begins."""
+    for at in layout.near_title(6, 30):
+        text = layout.texts[at]
+        if 1 < len(text) < len(name) and text.lower() in name.lower():
+            link = (layout.link_at(at) or "").lower()
+            if any(
+                word in link
+                for word in ("brand", "manufacturer", "vendor", "marque", "marca", "marke")
+            ):
+                return usable_brand(text)
+    return None
+
+
+def shown_rating(layout: Layout) -> float | None:
+    for box in layout.boxes:
+        if box.roles & Role.RATING and -3 <= box.start - layout.origin <= 15 and len(box) <= 4:
+            if len(box) and not layout.texts[box.start]:
+                continue
+            attributes = box.node.attributes
+            text = layout.line(box)
+            told = f"{attributes.get('aria-label') or attributes.get('title') or ''} {text}"
+            found = _OUT_OF_FIVE.search(told.lower())
+            number = found[1] if found else attributes.get("data-rating") or text
+            if found or _BARE_RATING.fullmatch(number):
+                return min(5.0, float(number.replace(",", "."))) or None
+            for word in (attributes.get("class") or "").lower().split():
+                if word in _STAR_WORDS:
+                    return _STAR_WORDS[word]
+    return None
+
+
+def shown_image(page: Page, layout: Layout, name: str) -> str | None:
+    words = words_of(name)
+    images = [box for box in layout.boxes if box.tag == "img"]
+    images.sort(key=lambda box: abs(box.start - layout.origin))
+    best, best_score = None, -1.5
+    for box in images[:_MAX_IMAGES]:
+        source = _image_source(box.node)
+        if source is None or (
+            box.parent and len(box.parent) and not layout.texts[box.parent.start]
+        ):
+            continue
+        attributes = box.node.attributes
+        width = attributes.get("width") or ""
+        score = (
+            3 * likeness(words_of(attributes.get("alt") or ""), words)
+            + bool(box.context & Role.GALLERY)
+            - 3 * bool(_DECORATION.search(f"{source} {attributes.get('class')}".lower()))
+            - 3 * (width.isdecimal() and len(width) < 3)
+            - min(3.0, abs(box.start - layout.origin) / 25)
+        )
+        if score > best_score:
+            best, best_score = source, score
+    return page.absolute(best)
+
+
+def _image_source(image: LexborNode) -> str | None:
+    attributes = image.attributes
+    from_set = (attributes.get("srcset") or "").strip().partition(" ")[0]
+    sources = (*map(attributes.get, _IMAGE_SOURCES), from_set)
+    return next((each for each in sources if each and not each.startswith("data:")), None)
+
+
+def shown_description(layout: Layout) -> str | None:
+    """The text under a description heading, or in a box named as the description."""
+    best = ""
+    taken = 0
+    for box in layout.boxes:
+        if box.start < taken or not len(box) or box.meet is box or box.start < layout.origin:
+            continue
+        if len(box) == 1 and box.roles & (Role.HEADING | Role.DESCRIPTION | Role.LABEL):
+            if label_key(layout.texts[box.start]) in LABELS["description"]:
+                box = _following(box) or box
+            elif not box.roles & Role.DESCRIPTION:
+                continue
+        elif not box.roles & Role.DESCRIPTION:
+            continue
+        if not box.context & (Role.SIDE | Role.FEE | Role.CHROME):
+            best, taken = max(best, _prose(layout, box), key=len), box.end
+    return best[:MAX_DESCRIPTION] if len(best) >= 20 else None
+
+
+def first_paragraph(layout: Layout) -> str | None:
+    for at in layout.near_title(0, 40):
+        box = layout.owners[at]
+        if box.tag == "p" and not box.context & (Role.PRICE | Role.FEE | Role.STOCK | Role.HIDDEN):
+            if len(text := _prose(layout, box)) >= 40:
+                return text[:MAX_DESCRIPTION]
+    return None
+
+
+def _following(heading: Box) -> Box | None:
+    for box in heading.upward(4):
+        if box.parent and box.parent.end > heading.end:
+            return next((each for each in box.parent.children if each.start >= heading.end), None)
+    return None
+
+
+def _prose(layout: Layout, box: Box) -> str:
+    lines = layout.between(box.start, box.end)[: 2 * MAX_DESCRIPTION].split("\n")
+    return " ".join(
+        line
+        for line in lines
+        if len(line) > 120
+        or not (says("boilerplate", line) or label_key(line) in LABELS["description"])
+    ).strip()

@@ -1,0 +1,104 @@
+"""Everything that is read off a page before deciding whether it shows a product."""
+
+import re
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborNode
+
+from catalog.currencies import local_currency
+from catalog.text import tidy
+from crawler.extract.claims import Claim
+from crawler.extract.layout import Layout
+from crawler.extract.markup import Markup
+from crawler.extract.navigation import find_tabs
+from crawler.extract.others import find_cards, money_texts, set_aside_sections
+from crawler.extract.page import Page
+from crawler.extract.schema import open_graph_claim, schema_claims
+from crawler.extract.shown_price import Locale, shown_prices
+from crawler.extract.specs import find_pairs, spec_sheet
+from crawler.extract.stock import shown_stock
+from crawler.extract.title import MAX_NAME, find_title, likeness, without_site, words_of
+from crawler.extract.words import ADDRESSES, PHRASES, Role
+
+_SAME_PRODUCT = 0.45  # the likeness of two names for one product
+_KANA = re.compile("[\u3040-\u30ff]")
+_SPEC_SUFFIX = re.compile(rf"[ :|–-]*{PHRASES['spec_suffix'].pattern}$")
+
+
+class Reading:
+    def __init__(self, page: Page, body: LexborNode) -> None:
+        self.page = page
+        self.markup = markup = Markup(page.tree)
+        self.meta = open_graph_claim(markup)
+        self.described = schema_claims(markup)  # every product in the markup
+        head = page.tree.head
+        element = head.css_first("title") if head else None
+        self.page_title = tidy(element.text())[:MAX_NAME] if element else ""
+
+        names = [without_site(self.page_title), without_site(self.meta.row.name), self.page_title]
+        if len({claim.row.name for claim in self.described}) <= 2:
+            names += [claim.row.name for claim in self.described[:2]]
+        title = find_title(page.tree, names, markup.meta.get("og:site_name", ""))
+        self.layout = layout = Layout(body, title)
+        self.heading = _heading(layout)
+        self.claims = self._own_claims([self.heading, *names[:2]])  # those about the main product
+        self.locale = self._locale()
+
+        set_aside_sections(layout)
+        money = money_texts(layout)
+        self.cards = find_cards(layout, money)
+        self.full_text = layout.between(0, len(layout.texts))
+        for card in self.cards:
+            layout.set_aside(*card)
+        self.stock = shown_stock(layout)
+        self.prices = shown_prices(layout, money, self.locale, self.stock.buy_at)
+        self.pairs = find_pairs(layout)
+        self.specs, self.sections = spec_sheet(layout, self.pairs)
+        self.tabs = find_tabs(page, layout)
+
+    def _own_claims(self, names: list[str]) -> list[Claim]:
+        known = [words_of(name) for name in names if name]
+
+        def agreement(claim: Claim) -> float:
+            words = words_of(claim.row.name)
+            return max((likeness(words, each) for each in known), default=0.0)
+
+        named = [(agreement(claim), claim) for claim in self.described if claim.row.name]
+        best = max((score for score, _ in named), default=0.0)
+        if best >= _SAME_PRODUCT:
+            own = [claim for score, claim in named if score >= best - 0.1]
+        else:
+            is_alone = len({claim.row.name for _, claim in named}) == 1
+            own = [claim for _, claim in named] if is_alone else []
+        nameless = [claim for claim in self.described if not claim.row.name]
+        return own + nameless if len(nameless) == 1 else own
+
+    def _locale(self) -> Locale:
+        root = self.page.tree.root
+        language = (root.attrs.get("lang") if root else None) or self.markup.meta.get("og:locale")
+        language = (language or ("ja" if _KANA.search(self.page_title) else "")).strip()[:20]
+        stated = (claim.row.currency for claim in (*self.claims, self.meta))
+        currency = next(filter(None, stated), None)
+        domain = (urlsplit(self.page.url).hostname or "").rpartition(".")[2]
+        if currency is None and len(domain) == 2 and domain not in ADDRESSES["generic_domains"]:
+            currency = local_currency(None, {"uk": "gb", "eu": "de"}.get(domain, domain))
+        # Templates say `en` or `en-US` by default, wherever the shop is.
+        if currency is None and language.lower() not in ("en", "en-us", "en_us"):
+            currency = local_currency(language)
+        return Locale(currency, language or None)
+
+
+def _heading(layout: Layout) -> str:
+    """The title's text, without badges and without what a spec page adds to it."""
+    title = layout.title
+    if title is None:
+        return ""
+    extras = Role.HIDDEN | Role.PRICE | Role.BUTTON | Role.RATING | Role.STOCK | Role.SKU
+    pieces = [
+        layout.gaps[at] + layout.texts[at]
+        for at in range(title.start, title.end)
+        if not layout.owners[at].context & extras
+    ]
+    text = tidy("".join(pieces)) or layout.line(title)
+    suffix = _SPEC_SUFFIX.search(text.lower())
+    return text[: suffix.start()] if suffix and suffix.start() else text

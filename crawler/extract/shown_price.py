@@ -1,0 +1,197 @@
+"""The price that a shopper sees, and whether it overrules the markup's."""
+
+import re
+from decimal import Decimal
+from functools import lru_cache
+from math import log2
+from typing import NamedTuple
+
+from catalog.prices import Mention, find_prices, has_currency_sign
+from crawler.extract.layout import Layout
+from crawler.extract.words import Role, says
+
+PLAUSIBLE = 0.0  # the score from which an amount is taken for the price
+CONVINCING = 3.0  # the score from which it shows a product page, or overrules markup
+_MAX_CANDIDATES = 40
+_SAME_BLOCK = 8  # texts between a price and its list price
+_CENTS = re.compile(r"[.,]?\d\d(?!\d|[.,]\d| ?%)\D{0,5}")
+_WHOLE = re.compile(r"\d[.,]?$")
+_HAS_CENTS = re.compile(r"\d[.,]\d\d?$")
+_LETTERS = re.compile(r"[^\W\d]")
+_DIGIT = re.compile(r"\d")
+
+
+class Locale(NamedTuple):
+    currency: str | None
+    language: str | None
+
+
+class Shown(NamedTuple):
+    amount: Decimal
+    currency: str | None
+    has_sign: bool
+    at: int  # its position among the page's texts
+    score: float
+    is_struck: bool
+    is_former: bool
+    text: str
+
+
+def shown_prices(
+    layout: Layout, money: list[int], locale: Locale, buy_at: int | None
+) -> list[Shown]:
+    """The amounts that could be the product's price or list price, best first."""
+    nearest = sorted(
+        (at for at in money if layout.texts[at]), key=lambda at: _distance(layout, at)
+    )[:_MAX_CANDIDATES]
+    found, taken = [], 0
+    for at in sorted(nearest):
+        if at < taken:
+            continue
+        written, start, taken = _assemble(layout, at, taken)
+        text = _with_wording(layout, written, start, taken)
+        context = layout.owners[at].context
+        for mention in _mentions(text, locale):
+            is_bare = not mention.has_sign and len(_LETTERS.findall(written)) > 6
+            if mention.role == "other" or not mention.amount or is_bare:
+                continue
+            if not mention.has_sign and not context & Role.PRICE:
+                continue
+            own = 0
+            for box in layout.owners[at].upward(3):
+                own |= box.roles if len(box) <= taken - start + 1 else 0
+            is_struck = bool(own & Role.STRUCK)
+            is_former = is_struck or mention.role == "list" or bool(own & Role.FORMER)
+            score = (
+                _placement(layout, at, buy_at)
+                + _styling(context, own)
+                + (2.0 if mention.has_sign else -1.0)
+                - 3.0 * is_struck
+                - 0.7 * is_former
+                - 1.5 * says("before_tax", text)
+                - min(4.0, max(0, len(_LETTERS.findall(written)) - 12) / 5)
+            )
+            found.append(Shown(*mention[:3], at, score, is_struck, is_former, text))
+    return sorted(found, key=lambda each: -each.score)
+
+
+@lru_cache(maxsize=4_096)
+def _mentions(text: str, locale: Locale) -> list[Mention]:
+    return find_prices(text, currency_hint=locale.currency, language=locale.language)
+
+
+def _distance(layout: Layout, at: int) -> int:
+    """Texts from the title. Prices follow it far more often than they precede it."""
+    return at - layout.origin if at >= layout.origin else 3 * (layout.origin - at)
+
+
+def _placement(layout: Layout, at: int, buy_at: int | None) -> float:
+    shared_block = len(layout.owners[at].meet)
+    score = 4.0 - 0.6 * log2(1 + _distance(layout, at)) - 0.25 * log2(1 + shared_block)
+    if layout.title and layout.title.start <= at < layout.title.end:
+        score -= 4.0  # "Gifts under $50"
+    return score + (1.0 if buy_at is not None and -4 <= buy_at - at <= 25 else 0.0)
+
+
+def _styling(context: int, own: int) -> float:
+    return (
+        2.5 * bool(context & Role.PRICE)
+        + 0.7 * bool(own & Role.CURRENT)
+        - 4.0 * bool(own & Role.FEE)
+        - 1.5 * bool(context & Role.FEE)
+        - 3.0 * bool(context & Role.HIDDEN)
+        - 1.5 * bool(context & Role.SIDE)
+        - 1.0 * bool(context & (Role.LINK | Role.CHROME))
+        - 2.0 * bool(context & Role.DESCRIPTION and not context & Role.PRICE)
+    )
+
+
+def _assemble(layout: Layout, at: int, taken: int) -> tuple[str, int, int]:
+    """An amount whose sign, whole part and cents are separate elements, and the texts it spans."""
+    texts = layout.texts
+    text, start, end = texts[at], at, at + 1
+
+    def is_close(other: int) -> bool:
+        return taken <= other < len(texts) and len(layout.around(*sorted((at, other)))) <= 10
+
+    def is_sign(other: int) -> bool:
+        word = texts[other]
+        return len(word) <= 5 and has_currency_sign(word) and not _DIGIT.search(word)
+
+    if not has_currency_sign(text) and is_close(at - 1) and is_sign(at - 1):
+        text, start = f"{texts[at - 1]} {text}", at - 1
+    if _WHOLE.search(text) and not _HAS_CENTS.search(text):
+        mark = is_close(end) and (texts[end] in (".", ",") or is_sign(end))
+        cents = end + mark
+        if is_close(cents) and _CENTS.fullmatch(texts[cents]) and _are_cents(layout, at, cents):
+            sign = texts[end].strip(".,") if mark else ""
+            text = f"{text.rstrip('.,')}.{texts[cents].lstrip('.,')} {sign}".rstrip()
+            end = cents + 1
+    if is_close(end) and (texts[end][:1] in ("万", "萬") or (is_sign(end) and start == at)):
+        text, end = f"{text} {texts[end]}", end + 1
+    return text, start, end
+
+
+def _are_cents(layout: Layout, whole: int, cents: int) -> bool:
+    texts = layout.texts
+    if layout.owners[cents].context & Role.CENTS or texts[cents][0] in ".,":
+        return True
+    if texts[cents - 1][-1] in ".,":
+        return True
+    # With no mark at all, two digits are cents only in a box that holds nothing else.
+    struck = (layout.owners[whole].context ^ layout.owners[cents].context) & Role.STRUCK
+    return not struck and len(texts[cents]) == 2 and len(layout.around(whole, cents)) <= 4
+
+
+def _with_wording(layout: Layout, text: str, start: int, end: int) -> str:
+    """The amount with the label before it and the words after it, where those are its own."""
+    texts = layout.texts
+    label = texts[start - 1] if start else ""
+    if label and len(label) <= 40 and not _DIGIT.search(label[-3:]):
+        box = layout.around(start - 1, start)
+        is_own = box.start == start - 1 and box.end <= end + 1
+        if box.meet is not box and (is_own or label[-1] in ":：" or len(label) <= 4):
+            text = f"{label} {text}"
+    after = texts[end] if end < len(texts) else ""
+    if after and not _DIGIT.search(after[:1]) and not has_currency_sign(after):
+        is_own = layout.gaps[end] != "\n" and layout.around(end - 1, end).end == end + 1
+        if after[0] == "/" or (is_own and len(after) <= 20):
+            text = f"{text} {after}"
+    return text
+
+
+def best_price(shown: list[Shown], marked: Decimal | None) -> Shown | None:
+    """The visible amount to report. None leaves the markup's price, if there is one, standing."""
+    live = [each for each in shown if not each.is_struck]
+    if not live:
+        return None
+    best = live[0]
+    cheaper = [each for each in live if _is_reduction(best, each) and not each.is_former]
+    if cheaper and (best.is_former or not _LETTERS.search(cheaper[0].text.replace(best.text, ""))):
+        is_marked_down = best.is_former or cheaper[0].score > best.score - 1.0
+        best = cheaper[0] if is_marked_down and cheaper[0].score > best.score - 3 else best
+    if marked is None:
+        return best if best.score >= PLAUSIBLE else None
+    same = [each for each in shown if each.amount == marked]
+    if (
+        any(each.is_former and _is_reduction(each, best) for each in same)
+        and best.score >= PLAUSIBLE
+    ):
+        return best
+    if same:
+        return same[0]
+    return best if best.score >= CONVINCING and best.has_sign else None
+
+
+def list_price(shown: list[Shown], price: Shown) -> Decimal | None:
+    return next(
+        (each.amount for each in shown if each.is_former and _is_reduction(each, price)), None
+    )
+
+
+def _is_reduction(before: Shown, after: Shown) -> bool:
+    return (
+        abs(before.at - after.at) <= _SAME_BLOCK
+        and before.amount / 10 < after.amount < before.amount
+        and (before.currency == after.currency or not (before.has_sign and after.has_sign))
+    )
