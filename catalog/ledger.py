@@ -28,8 +28,8 @@ class Ledger:
         self.connection = connection
         upsert(connection, counters, [{"name": "lock", "number": 0}], update=["number"])
         self.now = clock.now()
-        rows = connection.execute(select(counters).with_for_update())
-        self.counters: dict[str, int] = {name: number for name, number in rows}
+        self.counters = dict(connection.execute(select(counters).with_for_update()).all())
+        self.last_old_offer = self.counters.get("last_offer", 0)  # higher IDs are of this turn
 
     def set_counter(self, name: str, number: int) -> None:
         if self.counters.get(name) != number:
@@ -47,8 +47,9 @@ class Ledger:
 
     def save(self, changed: Iterable[Offer]) -> None:
         rows = list(map(msgspec.structs.astuple, changed))
-        put_rows(self.connection, offers, Offer.__struct_fields__, rows, replace=True)
+        replace = any(row[0] <= self.last_old_offer for row in rows)
+        put_rows(self.connection, offers, Offer.__struct_fields__, rows, replace=replace)
 
 
 def read_counters(connection: Connection) -> dict[str, int]:
-    return {name: number for name, number in connection.execute(select(counters))}
+    return dict(connection.execute(select(counters)).all())

@@ -22,6 +22,7 @@ class Sheet(msgspec.Struct, omit_defaults=True, gc=False):
     brand_key: str | None = None
     model: str | None = None  # none when it is the whole name
     model_key: str = ""
+    family_key: str | None = None
     is_accessory: bool = False
 
 

@@ -13,6 +13,7 @@ from catalog.offers import BY_ID, BY_IMAGE_KEY, BY_PAGE, Offer
 from catalog.store.cleaning import web_address
 from catalog.store.composing import compose, settle
 from catalog.store.identity import address_key
+from catalog.tables.matching import match_decisions
 from catalog.tables.products import offers, page_notes
 from catalog.upsert import put_rows, upsert
 
@@ -126,6 +127,8 @@ def remove_site_offers(home: Home, connection: Connection, site_id: int) -> None
         _retire(ledger, removed)
         page_ids = {offer.page_id for offer in removed if offer.page_id is not None}
         change_for(connection, page_notes.delete(), page_notes.c.page_id, page_ids)
+        for end in match_decisions.c["low_id", "high_id"]:
+            change_for(connection, match_decisions.delete(), end, chunk)
         change_for(connection, offers.delete(), offers.c.id, chunk)
 
 

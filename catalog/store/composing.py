@@ -15,6 +15,7 @@ from catalog.indexable import Indexable
 from catalog.ledger import Ledger
 from catalog.lookup import KEYS, change_for
 from catalog.matching.families import family_of
+from catalog.matching.incremental import match
 from catalog.money import UNKNOWN_CURRENCY, to_major
 from catalog.offers import BY_PRODUCT, Offer
 from catalog.tables.base import fingerprint
@@ -76,13 +77,17 @@ def settle(
     changed: Sequence[Offer],
     to_match: Sequence[Offer] = (),
     *,
-    new_after: int | None = None,
+    rescore: bool = False,
 ) -> None:
-    """Brings products into line with offers just saved. IDs above `new_after` are new ones."""
+    """Brings products into line with offers just saved. `to_match` are those that say new things."""
+    moved, merged = match(ledger, to_match, rescore=rescore) if to_match else (set(), {})
     fresh = {
-        offer.id: [offer] for offer in changed if new_after is not None and offer.id > new_after
+        offer.id: [offer]
+        for offer in changed
+        if offer.id > ledger.last_old_offer and offer.id not in moved
     }
-    compose(ledger, {offer.product_id for offer in changed} - fresh.keys(), fresh=fresh)
+    product_ids = moved | {offer.product_id for offer in changed if offer.id not in fresh}
+    compose(ledger, product_ids, fresh=fresh, merged=merged)
 
 
 def compose(

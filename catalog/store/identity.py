@@ -59,6 +59,10 @@ class KnownOffers:
         if offer.page_id is not None:
             self._by_page[offer.page_id].add(offer.id)
 
+    def sheets(self) -> dict[int, str]:
+        """By the digest of their row, which spares an unchanged row the work of being read."""
+        return {offer.digest: offer.sheet for offer in self._offers.values()}
+
     def on_page(self, page_id: int) -> list[Offer]:
         offers = (self._offers[id] for id in self._by_page.get(page_id, ()))
         return [offer for offer in offers if offer.page_id == page_id]

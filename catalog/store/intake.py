@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from catalog.home import Home
 from catalog.ledger import Ledger
 from catalog.lookup import change_for
+from catalog.matching.incremental import note_source
 from catalog.money import to_minor
 from catalog.offers import BY_IMAGE_KEY, Offer
 from catalog.rows import Row
@@ -66,26 +67,26 @@ def _store(
     taken: Collection[int],
 ) -> Stored:
     verticals = home.verticals
-    sighted = [
-        (page_id, [_sighting(home, site_id, page_id, clean_row(row, verticals)) for row in rows])
-        for page_id, rows in groups
-    ]
+    cleaned = [(page_id, [clean_row(row, verticals) for row in rows]) for page_id, rows in groups]
+    sighted = [(page, [_sighting(site_id, page, row) for row in rows]) for page, rows in cleaned]
+    everything = [offer for _, sightings in sighted for offer in sightings]
     ledger = Ledger(home, connection)
-    known = KnownOffers(
-        ledger,
-        site_id,
-        [offer for _, sightings in sighted for offer in sightings],
-        [page_id for page_id, _ in groups if page_id is not None],
-    )
+    page_ids = [page_id for page_id, _ in groups if page_id is not None]
+    known = KnownOffers(ledger, site_id, everything, page_ids)
+    sheets = known.sheets()
+    for offer, row in zip(everything, (row for _, rows in cleaned for row in rows), strict=True):
+        offer.sheet = sheets.get(offer.digest) or sheet_of(home, row)
     intake = _Intake(ledger, known)
     for page_id, sightings in sighted:
         intake.take(page_id, sightings, taken)
+    if intake.stored.added:
+        note_source(ledger, site_id)
     intake.write()
     return intake.stored
 
 
-def _sighting(home: Home, site_id: int, page_id: int | None, row: Row) -> Offer:
-    """The offer that a clean row would be, as yet without IDs and times."""
+def _sighting(site_id: int, page_id: int | None, row: Row) -> Offer:
+    """The offer that a clean row would be, as yet without IDs, times and sheet."""
     return Offer(
         id=0,
         site_id=site_id,
@@ -118,7 +119,7 @@ def _sighting(home: Home, site_id: int, page_id: int | None, row: Row) -> Offer:
         mpn=row.mpn,
         image=row.image,
         description=row.description,
-        sheet=sheet_of(home, row),
+        sheet="",
     )
 
 
@@ -129,7 +130,7 @@ class _Intake:
         self.stored = Stored()
         self._ledger = ledger
         self._known = known
-        self._last_id = self._last_old_id = ledger.counters.get("last_offer", 0)
+        self._last_id = ledger.last_old_offer
         self._written: dict[int, Offer] = {}
         self._to_match: set[int] = set()
         self._confirmed: set[int] = set()
@@ -153,7 +154,7 @@ class _Intake:
 
     def write(self) -> None:
         ledger = self._ledger
-        if self._last_old_id == 0:
+        if ledger.last_old_offer == 0:
             note_recipe(ledger)
         ledger.set_counter("last_offer", self._last_id)
         self._share_thumbnails()
@@ -163,7 +164,7 @@ class _Intake:
         confirm = offers.update().values(checked_at=ledger.now)
         change_for(ledger.connection, confirm, offers.c.id, self._confirmed)
         to_match = [offer for id, offer in self._written.items() if id in self._to_match]
-        settle(ledger, list(self._written.values()), to_match, new_after=self._last_old_id)
+        settle(ledger, list(self._written.values()), to_match)
 
     def _add(self, offer: Offer) -> None:
         self._last_id += 1
@@ -176,15 +177,10 @@ class _Intake:
 
     def _update(self, offer: Offer, before: Offer) -> None:
         offer.id, offer.product_id = before.id, before.product_id
-        if offer.page_id is None:
-            offer.page_id, offer.lookup_key = (
-                (None, offer.lookup_key)
-                if before.page_id is None
-                else (
-                    before.page_id,
-                    lookup_key(offer.site_id, offer.sku, offer.name, crawled=True),
-                )
-            )
+        if offer.page_id is None and before.page_id is not None:
+            # A pushed row updates a crawled offer, which stays its page's.
+            offer.page_id = before.page_id
+            offer.lookup_key = lookup_key(offer.site_id, offer.sku, offer.name, crawled=True)
         same = offer.digest == before.digest and not before.retired
         self.stored.unchanged += same
         self.stored.changed += not same

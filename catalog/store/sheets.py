@@ -4,6 +4,7 @@ import msgspec
 
 from catalog.attributes import typed_attributes
 from catalog.home import Home
+from catalog.matching.families import family_key
 from catalog.offers import Offer, Sheet, read_sheet
 from catalog.rows import Row
 
@@ -24,6 +25,7 @@ def sheet_of(home: Home, row: Row) -> str:
         title.brand,
         None if title.model == row.name else title.model,
         title.key,
+        family_key(row, title, vertical, home.titles),
         title.is_accessory,
     )
     return _encode(sheet).decode()

@@ -8,9 +8,10 @@ from catalog import clock
 from catalog.database import in_chunks
 from catalog.home import Home
 from catalog.ledger import Ledger, read_counters
+from catalog.matching.incremental import BACKLOG, match
 from catalog.offers import BY_ID
 from catalog.store.changes import OFFERS_AT_A_TIME
-from catalog.store.composing import note_recipe, recipe, settle
+from catalog.store.composing import compose, note_recipe, recipe, settle
 from catalog.store.sheets import renewed_sheet
 from catalog.tables.products import offers
 
@@ -41,12 +42,24 @@ def expire_stale(home: Home) -> int:
 
 
 def recompose_if_outdated(home: Home, progress: Progress | None = None) -> None:
-    """Works every offer through again if the verticals or the exchange rates have changed."""
+    """Works every offer through again if the verticals or the exchange rates have changed.
+
+    Also matches the offers that were stored while the catalogue had a single source.
+    """
     with home.database.reading() as connection:
         counters = read_counters(connection)
     last = counters.get("last_offer", 0)
     if last and counters.get("recipe") != recipe(home):
         _recompose(home, last, progress)
+    total = backlog = counters.get(BACKLOG, 0)
+    while backlog:
+        with home.database.writing() as connection:
+            ledger = Ledger(home, connection)
+            moved, merged = match(ledger, ())
+            compose(ledger, moved, merged=merged)
+            backlog = ledger.counters[BACKLOG]
+        if progress:
+            progress(total - backlog, total)
 
 
 def _recompose(home: Home, last: int, progress: Progress | None) -> None:
@@ -60,7 +73,7 @@ def _recompose(home: Home, last: int, progress: Progress | None) -> None:
                     offer.sheet = sheet
                     changed.append(offer)
             ledger.save(changed)
-            settle(ledger, found, found)
+            settle(ledger, found, found, rescore=True)
             if chunk[-1] == last:
                 note_recipe(ledger)
         if progress:

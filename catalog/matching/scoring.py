@@ -1,0 +1,173 @@
+"""Scores a pair of offers. The score depends on those two alone, and not on their order."""
+
+from catalog.matching.codes import compare_codes
+from catalog.matching.traits import DECISIVE_VARIANT, EDITIONS, Traits
+
+CERTAIN = 200  # they share an identifier
+LIKELY = 60  # enough to join, unless another offer is nearly as likely
+DOUBTFUL = 40  # worth a look by the operator
+MARGIN = 4  # by which a pair must beat its rivals
+
+_SAME_MODEL = 100
+_SAME_COLOUR = 6
+_SAME_VARIANT = 6
+_CODE = 66
+_SAME_PART = 12
+_WORDS_BESIDE_CODE = 36
+_WORDS_ALONE = 80
+_SWAPPED_WORD = -14
+_RIVAL_CODE = -40
+_LOOSE_CODE = -40
+_UNSHARED_CODES = (0, -21, -45)  # by how many of the two have a code that the other lacks
+_OTHER_THING = -40
+_OTHER_SIZE = -60
+_UNSHARED_NUMBERS = -25
+_OTHER_AMOUNT = -30
+_OTHER_FIRST_WORD = -10
+_OTHER_TARGET = -30
+_FEWEST_WORDS = 4
+_SINGLE = frozenset("1")
+
+
+def score(one: Traits, other: Traits) -> int:
+    same_gtin = one.gtin is not None and one.gtin == other.gtin
+    same_mpn = one.mpn is not None and one.mpn == other.mpn and _same_brand(one, other)
+    if conflict(one, other):
+        return DOUBTFUL if same_gtin else 0
+    if same_gtin or same_mpn:
+        return CERTAIN + 100 * same_gtin + round(20 * _word_likeness(one, other))
+    if one.family_key and one.family_key == other.family_key:
+        return _score_of_model(one, other)
+    colour = _SAME_COLOUR * (bool(one.colours) and one.colours == other.colours)
+    points = round(_score_of_titles(one, other)) + colour
+    unstated = (DECISIVE_VARIANT in one.variant) != (DECISIVE_VARIANT in other.variant)
+    return min(points, DOUBTFUL) if unstated and (one.model or other.model) else points
+
+
+def conflict(one: Traits, other: Traits) -> bool:
+    """Whether the two cannot be one product, whatever else speaks for it."""
+    if one.site_id == other.site_id or one.marks != other.marks:
+        return True
+    if any(other.variant.get(key, value) != value for key, value in one.variant.items()):
+        return True
+    if _are_other_editions(one, other):
+        return True
+    if one.gtin and other.gtin:
+        is_device = bool(one.model or other.model)
+        return one.gtin != other.gtin or (is_device and one.is_accessory != other.is_accessory)
+    if one.brand and other.brand and not _same_brand(one, other):
+        return True
+    if one.mpn and one.mpn == other.mpn:
+        return bool(one.model or other.model) and one.is_accessory != other.is_accessory
+    return bool(
+        (one.model and other.model and one.model != other.model)
+        or (one.colours and other.colours and one.colours.isdisjoint(other.colours))
+        or one.facts.get("pack", _SINGLE) != other.facts.get("pack", _SINGLE)
+        or _is_accessory_of(one, other)
+        or _is_accessory_of(other, one)
+    )
+
+
+def _are_other_editions(one: Traits, other: Traits) -> bool:
+    if all(other.editions.get(number, after) == after for number, after in one.editions.items()):
+        return False
+    if one.model and one.model == other.model:
+        return False
+    # In `10 Pro Series Cable` and `Pro Series Cable 10`, the word is not the number's.
+    has_plus = any("plus" in after for each in (one, other) for after in each.editions.values())
+    words = EDITIONS & one.words
+    return has_plus or not words or words != EDITIONS & other.words
+
+
+def _is_accessory_of(accessory: Traits, other: Traits) -> bool:
+    """Titles are often misread as accessories, so two that name the same thing are excused."""
+    if not accessory.is_accessory or other.is_accessory:
+        return False
+    same_part = other.part_number is not None and accessory.part_number == other.part_number
+    same_thing = not accessory.accessory_words or accessory.accessory_words & other.accessory_words
+    return bool(other.model) or not (same_part or (same_thing and not _made_for(accessory, other)))
+
+
+def _made_for(accessory: Traits, other: Traits) -> bool:
+    return any(code in accessory.fitted for code in (*other.codes, *other.spaced_codes))
+
+
+def _same_brand(one: Traits, other: Traits) -> bool:
+    """`Polk` and `Polk Audio` are one brand, and a shop may leave it to the title."""
+    left, right = one.brand or one.first_word, other.brand or other.first_word
+    if left == right:
+        return bool(left)
+    short, long = sorted((left, right), key=len)
+    return (len(short) > 3 and long.startswith(short)) or (
+        not (one.brand and other.brand) and (left in other.words or right in one.words)
+    )
+
+
+def _score_of_model(one: Traits, other: Traits) -> int:
+    if (DECISIVE_VARIANT in one.variant) != (DECISIVE_VARIANT in other.variant):
+        return DOUBTFUL - 1
+    network_unknown = "network" not in one.variant or "network" not in other.variant
+    if (one.mpn and other.mpn) or (network_unknown and one.names_network != other.names_network):
+        return DOUBTFUL
+    return (
+        _SAME_MODEL
+        + _SAME_VARIANT * (one.variant == other.variant)
+        + _SAME_COLOUR * (one.colours == other.colours)
+        + round(20 * _word_likeness(one, other))
+    )
+
+
+def _score_of_titles(one: Traits, other: Traits) -> float:
+    likeness = _word_likeness(one, other)
+    codes = compare_codes(one, other)
+    points = max(
+        _CODE * codes.evidence + _WORDS_BESIDE_CODE * likeness,
+        _score_of_words(one, other, likeness) + _UNSHARED_CODES[codes.sides_with_own],
+    )
+    points += _RIVAL_CODE * codes.has_rivals + _LOOSE_CODE * codes.looseness
+    # A shared part number outweighs small disagreements, which are mostly slips.
+    same_part = one.part_number is not None and one.part_number == other.part_number
+    doubt = 0.2 if same_part else 0.5 if codes.evidence >= 1 else 1.0
+    return (
+        points
+        + _SAME_PART * same_part
+        + doubt * _OTHER_AMOUNT * _disagreements(one, other)
+        + doubt * _OTHER_TARGET * _each_has_more(one.fitted, other.fitted)
+        + doubt * _OTHER_THING * _are_unlike(one.accessory_words, other.accessory_words)
+        + _OTHER_FIRST_WORD * (1 - likeness) * (not same_part and not _same_brand(one, other))
+        + doubt * _UNSHARED_NUMBERS * _each_has_more(one.numbers, other.numbers)
+        + _OTHER_SIZE * (bool(one.size and other.size) and one.size != other.size)
+    )
+
+
+def _score_of_words(one: Traits, other: Traits, likeness: float) -> float:
+    """With no code to go by, one title must say next to nothing that the other does not."""
+    said = min(len(each.words) + len(each.codes) + bool(each.brand) for each in (one, other))
+    if said < _FEWEST_WORDS or not EDITIONS.isdisjoint(one.words ^ other.words):
+        return 0.0
+    return (
+        _WORDS_ALONE * likeness
+        + _SWAPPED_WORD * _each_has_more(one.words, other.words)
+        + _UNSHARED_NUMBERS * (one.numbers != other.numbers)
+    )
+
+
+def _are_unlike(one: frozenset[str], other: frozenset[str]) -> bool:
+    return bool(one and other) and one.isdisjoint(other)
+
+
+def _word_likeness(one: Traits, other: Traits) -> float:
+    """From 0 to 1. A word that only the longer title has counts less against it."""
+    fewer, more = sorted((len(one.words), len(other.words)))
+    if not fewer:
+        return float(not more)
+    shared = len(one.words & other.words)
+    return (shared / fewer + shared / more) / 2
+
+
+def _disagreements(one: Traits, other: Traits) -> int:
+    return sum(values.isdisjoint(other.facts.get(key, values)) for key, values in one.facts.items())
+
+
+def _each_has_more(one: frozenset[str], other: frozenset[str]) -> bool:
+    return not (one <= other or other <= one)
