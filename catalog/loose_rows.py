@@ -1,7 +1,7 @@
 """Turns a record as a feed or an API client words it into a checked `Row`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -11,11 +11,11 @@ import msgspec
 
 from catalog.currencies import currency_of
 from catalog.errors import UserError
-from catalog.prices import Price, parse_machine_price, parse_price
+from catalog.prices import MAX_DIGITS, MAX_TEXT, Price, parse_machine_price
 from catalog.row_fields import AVAILABILITY, NO_PRICE, PRICE_FIELDS, Heading, read_heading
 from catalog.rows import Attributes, Availability, Row
-from catalog.store import check_row
-from catalog.text import squeeze
+from catalog.store.cleaning import check_row, web_address
+from catalog.text import fold, squeeze
 
 DecimalMark = Literal[".", ","]
 
@@ -29,6 +29,8 @@ _ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+")
 # In `1.299` and `1,299` the mark may group thousands or start the decimals.
 _UNCLEAR_MARK = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,]| ?[万萬千])")
 _CLEAR_MARK = re.compile(r"\d([.,])\d{1,2}(?![\d.,])")
+_WITH_EXPONENT = re.compile(r"[0-9]+(?:[.,][0-9]+)?[eE][+-]?[0-9]{1,3}")
+_BARE_NUMBER = re.compile(r"[\d\s.,']+")
 _SPECS = dict[str, str]
 
 
@@ -45,8 +47,15 @@ def conventions_from(currency: str | None, decimal: str | None) -> Conventions:
     return Conventions(_currency(currency or ""), marks.get(decimal))
 
 
-def row_from(record: object, conventions: Conventions = Conventions()) -> Row:  # noqa: B008
-    """Raises `UserError`, naming the cause, for a record that cannot be stored."""
+def row_from(
+    record: object,
+    conventions: Conventions = Conventions(),  # noqa: B008 - immutable
+    note: Callable[[str], object] = lambda _: None,
+) -> Row:
+    """Raises `UserError`, naming the cause, for a record that cannot be stored.
+
+    `note` is told of each value that was left out of a row that can.
+    """
     if not isinstance(record, dict):
         raise UserError("not an object with fields")
     fields: dict[str, Any] = {}
@@ -73,11 +82,13 @@ def row_from(record: object, conventions: Conventions = Conventions()) -> Row:  
     if not fields.pop("sale_period", True):
         prices.pop("sale_price", None)
     if prices:
-        _read_prices(prices, fields, conventions)
+        _read_prices(prices, fields, conventions, note)
     if extra:
         fields["specs"] = _as_specs(extra) | fields.get("specs", {})
     row = Row(**fields)
     check_row(row)
+    if row.url and not web_address(row.url):
+        note(f"kept without its link: {_shown(row.url)} is no http or https address")
     return row
 
 
@@ -118,14 +129,23 @@ def _layout(keys: tuple[str, ...]) -> list[Heading | None]:
 
 
 def _read_prices(
-    written: dict[str, tuple[Any, str]], fields: dict[str, Any], conventions: Conventions
+    written: dict[str, tuple[Any, str]],
+    fields: dict[str, Any],
+    conventions: Conventions,
+    note: Callable[[str], object],
 ) -> None:
-    stated = fields.get("currency")
-    prices = {
-        field: price
-        for field, (value, unit) in written.items()
-        if (price := _price(value, unit, stated or conventions.currency, conventions.decimal_mark))
-    }
+    currency = fields.get("currency") or conventions.currency
+    prices = {}
+    for field, (value, unit) in written.items():
+        if price := _price(value, unit, currency, conventions.decimal_mark):
+            prices[field] = price
+        elif not isinstance(value, str) or any(map(str.isdigit, value)):
+            raise UserError(f"{_shown(value)} is not a price")
+        elif squeeze(value) not in NO_PRICE:  # shops have endless ways to say "ask us"
+            note(f"kept without its {field}: {_shown(value)} is no amount")
+    for price in prices.values():
+        if not price.amount.is_finite() or price.amount < 0:
+            raise UserError(f"{_shown(price.amount)} is not a price")
     sale = prices.pop("sale_price", None)
     if sale and (sale.amount or "price" not in prices):  # shops write 0 for "no sale"
         if "price" in prices and prices["price"].amount > sale.amount:
@@ -138,21 +158,31 @@ def _read_prices(
 
 
 def _price(value: Any, unit: str, currency: str | None, mark: DecimalMark | None) -> Price | None:
-    if isinstance(value, dict) and (amount := value.get("value", value.get("amount"))) is not None:
-        value, currency = amount, _currency(value.get("currency") or "") or currency
+    if isinstance(value, dict):
+        currency = _currency(value.get("currency") or "") or currency
+        value = value.get("value", value.get("amount"))
     if isinstance(value, str):
-        text = _with_clear_mark(value.strip(), mark)
-    else:
-        text = f"{value:f}" if isinstance(value, Decimal) and abs(value.adjusted()) < 99 else value
-    price = parse_machine_price(text, currency_hint=currency)
-    if price is None:
-        if isinstance(value, str) and squeeze(value) in NO_PRICE:
-            return None
-        raise UserError(f"{_shown(value)} is not a price")
-    if unit and not re.search(r"[^\d\s.,']", str(value)):
-        # Four decimals cannot be taken for a group of thousands.
-        return parse_price(f"{price.amount:.4f} {unit}", currency_hint=currency) or price
-    return price
+        return _written_price(value[:MAX_TEXT].strip(), unit, currency, mark)
+    if isinstance(value, bool) or not isinstance(value, int | float | Decimal):
+        return None
+    return _in_unit(Price(Decimal(str(value)), currency), unit)
+
+
+@lru_cache(maxsize=8192)
+def _written_price(
+    text: str, unit: str, currency: str | None, mark: DecimalMark | None
+) -> Price | None:
+    if _WITH_EXPONENT.fullmatch(text):
+        return _price(Decimal(text.replace(",", ".")), unit, currency, mark)
+    price = parse_machine_price(_with_clear_mark(text, mark), currency_hint=currency)
+    return _in_unit(price, unit) if price and _BARE_NUMBER.fullmatch(text) else price
+
+
+def _in_unit(price: Price, unit: str) -> Price:
+    """A bare number under a heading such as `Price (USD)` or `价格(万元)`."""
+    one = _written_price(f"1 {unit}", "", price.currency, None) if unit else None
+    is_sane = price.amount.is_finite() and price.amount.adjusted() < MAX_DIGITS
+    return Price(price.amount * one.amount, one.currency) if one and is_sane else price
 
 
 def _with_clear_mark(text: str, mark: DecimalMark | None) -> str:
@@ -196,7 +226,7 @@ def _identifier(field: str, value: Any) -> str:
 
 
 def _currency(value: Any) -> str | None:
-    code = currency_of(value) if isinstance(value, str) else None
+    code = currency_of(str(value)) or currency_of(fold(str(value)).strip(". "))
     if code is None and str(value).strip():
         raise UserError(f"{_shown(value)} is not a currency. Give a code such as CNY or USD")
     return code

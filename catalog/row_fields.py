@@ -34,7 +34,7 @@ PRICE_FIELDS = ("price", "sale_price", "list_price")
 class Heading(NamedTuple):
     field: str
     rank: int  # the lowest wins, among a feed's headings for one field
-    unit: str  # what a price's heading adds, which may be a currency
+    unit: str  # what the heading adds, which for a price may be a currency
 
 
 @lru_cache(maxsize=4096)
@@ -46,9 +46,11 @@ def read_heading(text: str) -> Heading | None:
     if noted := _WITH_NOTE.fullmatch(text) or _WITH_UNIT.fullmatch(text):
         known = _HEADINGS.get(squeeze(noted[1]))
         unit = noted[noted.lastindex or 0]
-        is_price = known and known[0] in PRICE_FIELDS and unit.lower() in SIGNS.keys() | {"万元"}
-        if known and (is_price or noted.re is _WITH_NOTE):
+        is_price = known is not None and known[0] in PRICE_FIELDS
+        is_money = is_price and (unit.lower() in SIGNS or unit == "万元")
+        if known and (is_money or noted.re is _WITH_NOTE):
             # A plain heading wins over one with a note: `Price` over `Price (net)`.
-            return Heading(known[0], known[1] + len(_HEADINGS), unit if is_price else "")
+            rank = known[1] + (0 if is_money else len(_HEADINGS))
+            return Heading(known[0], rank, "" if re.search(r"\d", unit) else unit)
     known = _HEADINGS.get(squeeze(text))
     return Heading(*known, "") if known else None

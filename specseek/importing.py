@@ -13,7 +13,7 @@ def import_feed(home: Home, feed: Feed, options: ImportOptions, *, fetches_image
     """Raises `UserError`, after keeping what was good, if the feed was not taken in full."""
     with progress_bar("Importing", "rows") as bar:
         report = ImportReport(feed, options, bar)
-        tally = Importer(home, options, report.bad_row, report.stored).run(feed)
+        tally = Importer(home, options, report.remark, report.stored).run(feed)
     if (tally.good or tally.retired) and not options.dry_run:
         from specseek.indexing import make_searchable
 

@@ -31,7 +31,7 @@ _KEPT_VARIABLES = ("SPECSEEK_WEB_CACHE",)
 def run_demo(real_home: Path, listener: Listener, *, opens_browser: bool) -> None:
     listener = listener.checked()
     with ExitStack() as stack:
-        home = stack.enter_context(_empty_home(real_home / FOLDER))
+        home = stack.enter_context(empty_home(real_home / FOLDER))
         shops = [stack.enter_context(Storefront(language)) for language in LANGUAGES]
         sites = [
             register(home, shop.url, shop.name, options=SiteOptions(delay=0), schedule=NEVER)
@@ -52,7 +52,7 @@ def run_demo(real_home: Path, listener: Listener, *, opens_browser: bool) -> Non
 
 
 @contextmanager
-def _empty_home(folder: Path) -> Iterator[Home]:
+def empty_home(folder: Path) -> Iterator[Home]:
     """Emptied each time, since the shop's addresses change with its ports."""
     try:
         lock = FileLock(folder.with_suffix(".lock")).acquire(blocking=False)

@@ -13,7 +13,7 @@ from specseek.reports import counted, printable
 
 PREVIEW_ROWS = 10
 # A terminal gets no more, so that the summary stays in sight. A file or a pipe gets them all.
-MOST_BAD_ROWS_ON_SCREEN = 50
+MOST_REMARKS_ON_SCREEN = 50
 
 
 class ImportReport:
@@ -21,14 +21,14 @@ class ImportReport:
         self._feed = feed
         self._options = options
         self._bar = bar
-        self._bad_rows = 0
+        self._remarks = 0
         self._previews_left = PREVIEW_ROWS if options.dry_run else 0
 
-    def bad_row(self, line: int, reason: str) -> None:
-        self._bad_rows += 1
-        if self._bad_rows <= MOST_BAD_ROWS_ON_SCREEN or not sys.stderr.isatty():
+    def remark(self, line: int, reason: str) -> None:
+        self._remarks += 1
+        if self._remarks <= MOST_REMARKS_ON_SCREEN or not sys.stderr.isatty():
             self._say(f"{self._feed.name}, line {line}: {reason}")
-        elif self._bad_rows == MOST_BAD_ROWS_ON_SCREEN + 1:
+        elif self._remarks == MOST_REMARKS_ON_SCREEN + 1:
             self._say("There are more. `2> report.txt` saves them all.")
 
     def stored(self, rows: list[Row]) -> None:

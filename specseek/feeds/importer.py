@@ -60,12 +60,12 @@ class Importer:
         self,
         home: Home,
         options: ImportOptions,
-        on_bad_row: Callable[[int, str], None],
+        on_remark: Callable[[int, str], None],
         on_rows: Callable[[list[Row]], None],
     ) -> None:
         self._home = home
         self._options = options
-        self._on_bad_row = on_bad_row
+        self._on_remark = on_remark
         self._on_rows = on_rows
         self._tally = Tally()
         self._seen = KeySet()
@@ -98,19 +98,25 @@ class Importer:
         top = list(islice(records, ROWS_FOR_DECIMAL_MARK))
         currency, mark = self._options.conventions
         conventions = Conventions(currency, mark or decimal_mark_of(record for _, record in top))
+        notes: list[str] = []
         for line, source, record in self._offers(chain(top, records)):
             try:
                 if isinstance(record, UserError):
                     raise record
                 if not source:
                     raise UserError("no source")
-                yield _Entry(line, source, row_from(record, conventions))
+                notes.clear()
+                row = row_from(record, conventions, notes.append)
             except UserError as error:
                 self._reject(line, str(error))
                 if self._options.replace:
                     identity = identity_of(record) if isinstance(record, dict) else set()
                     self._spared |= identity
                     self._has_nameless_fault |= not identity
+            else:
+                for note in notes:
+                    self._on_remark(line, note)
+                yield _Entry(line, source, row)
 
     def _offers(self, records: Iterator[Record]) -> Iterator[tuple[int, str, object]]:
         given = self._options.source
@@ -155,7 +161,7 @@ class Importer:
 
     def _reject(self, line: int, reason: str) -> None:
         self._tally.bad += 1
-        self._on_bad_row(line, reason)
+        self._on_remark(line, reason)
 
     def _refuse_if_shrunk(self, feed: Feed) -> None:
         listed: defaultdict[str, int] = defaultdict(int)
