@@ -3,8 +3,8 @@
     python -m benchmarks.engine CATALOGUE QUERIES
 
 Each query goes through the real searcher once, and the plans that it makes are then timed on every
-engine, in CPU time. Each engine starts from the plan. The ratio in brackets leaves out the time that
-the peer takes to build its query objects, while ours still includes that work.
+engine, in CPU time. Each engine starts from the plan. The ratio in brackets leaves out the time
+that the peer takes to build its query objects, while ours still includes that work.
 """
 
 import gzip
@@ -127,7 +127,7 @@ def report(home: Home, cases: list[Case], peers: list[Any]) -> None:
             raise click.ClickException(f"The engines count {case.request.query!r} differently.")
 
     plans = [plan for case in cases for plan in case.plans]
-    counted = [plan for plan in plans if plan.count]
+    counted = [plan for plan in plans if plan.count and plan.limit]
     spent = [
         compare(home, "Engine, counted with facets", counted, peers),
         compare(home, "Engine, partial matches", [plan for plan in plans if not plan.count], peers),

@@ -50,7 +50,7 @@ def documents(batches: Iterable[Batch]) -> Iterator[Document]:
 def is_textual(node: p.Node) -> bool:
     """Whether the peers can run it."""
     if isinstance(node, p.All | p.Some | p.Best):
-        return bool(node.children) and all(map(is_textual, node.children))
+        return node != p.EVERYTHING and all(map(is_textual, node.children))
     if isinstance(node, p.Not | p.Fixed):
         return is_textual(node.child)
     return isinstance(node, p.Term)

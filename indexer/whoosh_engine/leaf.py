@@ -6,12 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from indexer.whoosh_engine.arrays import Array, Mask, find
-from indexer.whoosh_engine.kernels.layout import SCORE_UNIT, Index
+from indexer.whoosh_engine.kernels.layout import Index
 from indexer.whoosh_engine.segment import Segment
-
-Signals = tuple[tuple[str, float], ...]
-
-_MOST_KEPT_WEIGHTINGS = 64
 
 
 class Leaf:
@@ -20,7 +16,6 @@ class Leaf:
         self.live = live  # by row; None if nothing is deleted
         self.size = segment.size if live is None else int(np.count_nonzero(live))
         self._earlier = earlier
-        self._signal_weights: dict[Signals, tuple[Array, int]] = {}
 
     @cached_property
     def index(self) -> Index:
@@ -41,17 +36,6 @@ class Leaf:
             listed_codes=arrays["listed_codes"],
             live=np.empty(0, np.bool_) if self.live is None else self.live,
         )
-
-    def signal_weights(self, signals: Signals) -> tuple[Array, int]:
-        """The weight of each of the segment's signals, and the most that they add together."""
-        if (known := self._signal_weights.get(signals)) is None:
-            totals = [sum(w for n, w in signals if n == name) for name in self.segment.signals]
-            weights = np.array(totals, np.float64) * SCORE_UNIT
-            ends = zip(weights, self.segment.signal_ranges, strict=True)
-            known = weights, sum(int(max(w * low, w * high)) + 1 for w, (low, high) in ends)
-            if len(self._signal_weights) < _MOST_KEPT_WEIGHTINGS:
-                self._signal_weights[signals] = known
-        return known
 
     @cached_property
     def family_codes(self) -> Array:

@@ -36,17 +36,24 @@ class Search:
 
     def scored(self, plan: Plan) -> tuple[Rows, Array]:
         """All the matches, and their scores."""
-        return self._match(self.leaf.signal_weights(plan.signals)[0], None)
+        return self._match(self._signal_weights(plan), None)
 
     def promising(self, plan: Plan, bar: int) -> tuple[Rows, Array]:
         """As `scored`, but it may leave out rows that cannot reach the page, or the bar."""
         leaf, rows = self.leaf, None
-        weights, ceiling = leaf.signal_weights(plan.signals)
+        weights = self._signal_weights(plan)
         if plan.sort is None and self.size > WORTH_PRUNING:
-            program = leaf.index, self._nodes, self._filters, weights, ceiling
+            program = leaf.index, self._nodes, self._filters, weights, leaf.segment.signal_ranges
             some, pruned = contenders(*program, *self._page(plan), bar)
             rows = some if pruned else None
         return self._match(weights, rows)
+
+    def _signal_weights(self, plan: Plan) -> Array:
+        weights = dict.fromkeys(self.leaf.segment.signals, 0.0)
+        for name, weight in plan.signals:
+            if name in weights:
+                weights[name] += weight * k.SCORE_UNIT
+        return np.array(list(weights.values()), np.float64)
 
     def _match(self, signal_weights: Array, rows: Rows | None) -> tuple[Rows, Array]:
         index = self.leaf.index

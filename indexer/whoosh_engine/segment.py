@@ -55,8 +55,10 @@ class Segment:
         return self.columns[key] if key in self.layouts else None
 
     @cached_property
-    def signal_ranges(self) -> list[tuple[float, float]]:
-        return [(float(values.min()), float(values.max())) for values in self.signals.values()]
+    def signal_ranges(self) -> Array:
+        """By signal: its least and its greatest value."""
+        ranges = [(values.min(), values.max()) for values in self.signals.values()]
+        return np.array(ranges, np.float64).reshape(-1, 2)
 
     def rows_of(self, ids: Array) -> tuple[Array, Array]:
         """The rows of those IDs that are here, in the IDs' order, and which IDs those are."""

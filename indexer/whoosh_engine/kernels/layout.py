@@ -32,7 +32,8 @@ START = 5  # of a term's postings
 SLOT = 6  # of a term's dense impacts, or -1
 CURSOR = 7  # how far the probes have come through its postings
 CEILING = 8  # the most that the node itself adds to a score
-NODE_FIELDS = 9
+BONUS = 9  # the part of a term's ceiling that it has taken over from a FIXED above it
+NODE_FIELDS = 10
 
 # The columns of a table of hits. The first three order them.
 SORT_KEY, COST, ID, FAMILY, FAMILY_CODE, ROW = range(6)

@@ -11,7 +11,7 @@ _FIRST_POSTINGS = 1500
 _SEEDS_PER_HIT = 2
 _FULL_SUM = 40000  # what the terms' ceilings add up to in the 16-bit sums, before rounding up
 _LEVEL_BITS = 6  # low bits of a sum that do not matter when seeds are chosen
-_MOST_TERMS = 10000  # so that rounding up cannot overflow the sums
+_MOST_TERMS = 8000  # so that rounding up cannot overflow the sums
 
 
 @kernel
@@ -84,11 +84,12 @@ def _add(
     start, end = node[k.START], node[k.START] + node[k.SIZE]
     rows, impacts = index.rows[start:end], index.impacts[start:end]
     factor = int(node[k.WEIGHT] * scale * 1024) + 1
+    bonus = int(node[k.BONUS] * scale) + 2
     for i in range(len(rows)):
         row = np.uint32(rows[i])
         touched[np.uint32(count)] = row
         count += sums[row] == 0
-        sums[row] += (impacts[i] * factor >> 10) + 1
+        sums[row] += (impacts[i] * factor >> 10) + bonus
     return count
 
 
@@ -137,7 +138,7 @@ def contenders(
     nodes: Array,
     filters: Array,
     signal_weights: Array,
-    signal_ceiling: int,
+    signal_ranges: Array,
     ids: Array,
     families: Array,
     family_codes: Array,
@@ -154,6 +155,9 @@ def contenders(
     terms, nothing = _weighted_terms(nodes), np.empty(0, np.int32)
     if not 0 < len(terms) <= _MOST_TERMS:
         return nothing, False
+    signal_ceiling = 0
+    for at, weight in enumerate(signal_weights):
+        signal_ceiling += int(max(weight * signal_ranges[at, 0], weight * signal_ranges[at, 1]))
     rest, others = 0, signal_ceiling  # the most that unsummed terms add, and all else
     for at in range(len(nodes)):
         if nodes[at, k.KIND] == k.TERM:
@@ -200,7 +204,7 @@ def contenders(
         nodes[term, k.CURSOR] = 0
         probe(index, nodes[term], rows, out)
         for i in range(len(rows)):
-            bounds[i] += max(out[i], 0)
+            bounds[i] += max(out[i] + nodes[term, k.BONUS], 0)
         rest -= nodes[term, k.CEILING]
         rows = _still_reaching(rows, bounds, bar - rest - others)
     return rows, True

@@ -268,6 +268,7 @@ class Dice:
         random = self.random
         wide = p.Some(tuple(self.term() for _ in range(random.randint(1, 12))))
         boosts = [self.term(), self.term(), self.node(1), p.Fixed(self.node(0), -2.0)]
+        boosts.append(p.Fixed(self.node(1), 4 * self.weight()))
         count = random.random() < 0.6
         columns = tuple(random.sample([*NUMBERS, "absent"], random.randint(1, 3)))
         return p.Plan(
