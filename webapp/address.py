@@ -54,13 +54,9 @@ class Alternative(msgspec.Struct):
 
 
 def applied_filters(address: Address, request: Request, result: Result) -> list[Applied]:
-    applied = [
-        Applied(
-            **msgspec.structs.asdict(read)
-            | {"without": address.having("q", read.without).query_string}
-        )
-        for read in result.filters
-    ]
+    applied = [Applied(**msgspec.structs.asdict(read)) for read in result.filters]
+    for each in applied:
+        each.without = address.having("q", each.without).query_string
     for field, values in request.labels:
         for value in dict.fromkeys(values):
             others = [(field, other) for other in values if other != value]

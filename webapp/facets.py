@@ -115,7 +115,7 @@ def _span(
     field: str, result: Result, bounds: tuple[float | None, float | None], wording: Wording
 ) -> Span:
     low, high = bounds
-    bars = []
+    bars: list[Bar] = []
     if histogram := result.histograms.get(field):
         tallest = max(histogram.counts, default=0)
         for (start, end), count in zip(pairwise(histogram.edges), histogram.counts, strict=True):
@@ -123,5 +123,8 @@ def _span(
             within = (low is None or end >= low) and (high is None or start <= high)
             bars.append(Bar(len(bars), round(start, 2), round(end, 2), count, height, within))
     attribute = wording.verticals.attributes.get(field)
-    unit = attribute.unit if attribute else wording.language.currency_sign(result.currency)
+    if attribute:
+        unit = attribute.unit_label.get(wording.language.code, attribute.unit)
+    else:
+        unit = wording.language.currency_sign(result.currency)
     return Span(field, wording.field(field), unit, low, high, bars)

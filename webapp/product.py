@@ -55,9 +55,10 @@ def find_product(service: SearchService, product_id: int) -> Product | None:
     visible = service.visible([card.id for card in detail.family]) if detail else []
     if detail is None or detail.card.id not in visible:
         return None
-    offers = msgspec.convert(detail.offers, list[Offer], from_attributes=True)
+    members = asdict(detail.card)
+    members["offers"] = msgspec.convert(detail.offers, list[Offer], from_attributes=True)
     return Product(
-        **asdict(detail.card) | {"offers": offers},
+        **members,
         description=detail.description,
         gtin=detail.gtin,
         mpn=detail.mpn,

@@ -46,7 +46,7 @@ class SearchService:
     def default_facets(self, request: Request) -> tuple[str, ...]:
         """The facets of the results page: those that suit what is found, and those in use."""
         suited = self._cached(self.searcher.default_facets, request)
-        in_use = [choice[0] for choice in (*request.labels, *request.ranges)]
+        in_use = [field for field, _ in request.labels] + [field for field, _, _ in request.ranges]
         return tuple(dict.fromkeys(["category", "price", "brand", *suited, *in_use, "source"]))
 
     def visible(self, ids: list[int]) -> list[int]:

@@ -1,11 +1,14 @@
 """Puts fields, values and filters into the reader's words."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from markupsafe import Markup, escape
 
 from catalog.cards import Card
+from catalog.details import SpecGroup
+from catalog.text import HAN_RUN
 from catalog.verticals import Verticals
 from webapp.address import Applied
 from webapp.languages import Language
@@ -50,6 +53,8 @@ class Wording:
     def value(self, field: str, value: Any, currency: str | None = None) -> str:
         if field == "price":
             return self.language.price(value, currency)
+        if field == "brand" and self.language.code == "zh":
+            return _with_chinese_names(self.verticals).get(value, str(value))
         if field == "sort":
             return self.order(value)
         if field == "updated":
@@ -107,6 +112,25 @@ class Wording:
             (card, size if size and sizes.count(size) == 1 else card.name)
             for card, size in zip(family, sizes, strict=True)
         ]
+
+
+@lru_cache(maxsize=1)
+def _with_chinese_names(verticals: Verticals) -> dict[str, str]:
+    """Both names of a brand, as Chinese shops give them."""
+    return {
+        name: f"{name} {chinese}"
+        for name, *aliases in verticals.brands
+        if not HAN_RUN.search(name) and (chinese := next(filter(HAN_RUN.search, aliases), None))
+    }
+
+
+def spec_groups(groups: list[SpecGroup]) -> list[SpecGroup]:
+    """Where the source gave no headings, typed specs go first, under a heading of their own."""
+    headed = [group for group in groups if group.heading]
+    loose = [spec for group in groups if not group.heading for spec in group.specs]
+    typed = SpecGroup(None, [spec for spec in loose if spec.attribute])
+    rest = SpecGroup(None, [spec for spec in loose if not spec.attribute])
+    return [group for group in (typed, *headed, rest) if group.specs]
 
 
 def marked(text: str, stretches: Iterable[tuple[int, int]]) -> Markup:

@@ -183,7 +183,7 @@ def test_a_name_with_markup_stays_text(open_page, live_site, shop):
         assert page.evaluate("window.hacked") is None
 
     page.goto("/browse")
-    shows_as_text("#brands")
+    expect(page.locator("#categories")).to_contain_text("Prank <b onclick=x")
     page.fill("#q", "prank")
     shows_as_text("#suggestions")
     page.keyboard.press("Enter")

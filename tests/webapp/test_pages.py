@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 from protego import Protego
 from selectolax.lexbor import LexborHTMLParser
 
+from catalog.curation import add_rule
+from webapp import create_app
 from webapp.chart import History, chart
 from webapp.theme import DARK_SURFACE, LIGHT_SURFACE, contrast, readable
 from webapp.wording import marked
@@ -148,3 +151,25 @@ def test_every_price_lies_within_the_chart(cents):
     drawn = chart("USD", [History("North", [(at, c / 100) for at, c in enumerate(cents)], 9)])
     assert all(0 <= point.x <= 100 and 0 <= point.y <= 100 for point in drawn.lines[0].points)
     assert 2 <= len(drawn.prices) <= 7
+
+
+def test_a_blocked_product_is_gone_everywhere(own_client, shop):
+    home, client = own_client()
+    for price in (900, 800):
+        sizes = [shop.phone("Xiaomi 15", "Xiaomi", price + size, size) for size in (256, 512)]
+        shop.stock(home, "North", sizes)
+    blocked, kept = (hit["id"] for hit in client.get("/api/search?fold=0").json["hits"])
+    with home.database.writing() as connection:
+        add_rule(connection, "block_product", str(blocked))
+    client = create_app(home).test_client()
+    assert client.get(f"/products/{blocked}").status_code == 404
+    assert client.get(f"/api/products/{blocked}").status_code == 404
+    for path in ("/", "/search?fold=0", "/sitemap-1.xml", f"/compare?id={blocked},{kept}"):
+        linked = re.findall(r"/products/(\d+)", client.get(path).text)
+        assert set(linked) == {str(kept)}, path
+    assert not parsed(client, f"/products/{kept}").css(".switcher")
+
+
+def test_chinese_pages_give_a_brand_both_its_names(app):
+    page = parsed(app.test_client(), "/search?brand=Xiaomi&lang=zh")
+    assert texts(page, ".chip") == ["品牌：Xiaomi 小米"]
