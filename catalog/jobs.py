@@ -18,6 +18,7 @@ Kind = Literal["crawl", "reindex"]
 State = Literal["queued", "running", "done", "failed", "stopped"]
 
 LONGEST_POSTPONEMENT = 7 * clock.DAY
+MOST_JOINED_URLS = 1000
 _ACTIVE = ("queued", "running")
 # How far a process's recorded start may lie from the wall clock.
 _CLOCK_SLACK_SECONDS = 10
@@ -58,13 +59,20 @@ def request(
     site_id: int | None = None,
     arguments: Mapping[str, Any] | None = None,
 ) -> Job:
-    """Queues a job. Asking again for one that is still waiting returns that one."""
+    """Queues a job, or returns a waiting one that does the same or can take a push's URLs too."""
     arguments = dict(arguments or {})
     waiting = select(jobs).where(
         jobs.c.state == "queued", jobs.c.kind == kind, jobs.c.site_id == site_id
     )
-    if twins := [job for job in _all(connection, waiting) if job.arguments == arguments]:
-        return twins[0]
+    for job in _all(connection, waiting.with_for_update()):
+        if job.arguments == arguments:
+            return job
+        if job.mode == arguments.get("mode") == "push":  # starting a crawler costs more than a URL
+            urls = list(dict.fromkeys([*job.arguments["urls"], *arguments["urls"]]))
+            if len(urls) <= MOST_JOINED_URLS:
+                joined = update(jobs).values(arguments=job.arguments | {"urls": urls})
+                connection.execute(joined.where(jobs.c.id == job.id))
+                return get(connection, job.id)
     values = {"kind": kind, "site_id": site_id, "arguments": arguments, "stats": {}}
     added = connection.execute(
         insert(jobs).values(**values, state="queued", created_at=clock.now())

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from catalog import jobs
@@ -38,6 +39,8 @@ def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any])
                     bar.write(f"{site.name}: waiting for the run that is under way.", sys.stderr)
                 elif site.id not in busy and (started := dispatcher.start_new(site.id, arguments)):
                     running[started.id] = waiting.pop(site.id)
+            # The caller indexes next, and loading that now costs nothing while a crawler starts.
+            import_module("specseek.indexing")
             queued = 0
             for job_id, site in list(running.items()):
                 job = jobs.get(connection, job_id)

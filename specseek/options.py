@@ -81,14 +81,14 @@ site_options = _together(
 
 def site_fields(given: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """What `site_options` gave, as fields of a `Site` and fields of its `SiteOptions`."""
-    options = {
+    options: dict[str, Any] = {
         key: list(value) if isinstance(value, tuple) else value
         for key, value in given.items()
         if value not in (None, ())
     }
     if "every" in options and "cron" in options:
         raise click.UsageError("Give --every or --cron, not both.")
-    fields = {key: options.pop(key) for key in ("name", "url", "time_zone") if key in options}
+    fields = {key: options.pop(key) for key in options.keys() & {"name", "url", "time_zone"}}
     for key in options.keys() & {"every", "cron"}:
         fields["schedule"] = options.pop(key)
     if path := options.pop("rules", None):

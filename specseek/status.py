@@ -60,7 +60,7 @@ def describe(status: Status) -> str:
 
 
 def list_sites(sites: list[Site], defaults: ScheduleSettings) -> str:
-    rows = [("SITE", "URL", "SCHEDULE", "NEXT RUN", "OPTIONS")]
+    rows: list[tuple[str, ...]] = [("SITE", "URL", "SCHEDULE", "NEXT RUN", "OPTIONS")]
     for site in sites:
         schedule = " ".join(filter(None, (site.schedule or defaults.every, site.time_zone)))
         options: dict[str, Any] = msgspec.to_builtins(site.options) | {"rules": bool(site.rules)}

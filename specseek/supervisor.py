@@ -6,8 +6,9 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
 from catalog.errors import UserError
@@ -40,7 +41,7 @@ class Listener:
             found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
             family, *_, address = min(found, key=lambda entry: entry[0])
             with socket.create_server((str(address[0]), self.port), family=family) as probe:
-                return Listener(*probe.getsockname()[:2], self.workers, self.threads)
+                return replace(self, host=str(address[0]), port=probe.getsockname()[1])
         except (OSError, UnicodeError) as error:
             if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
                 raise UserError(
@@ -49,8 +50,11 @@ class Listener:
                 ) from error
             raise UserError(f"Cannot listen on {self.host}, port {self.port}: {error}") from error
 
-    def is_accepting(self) -> bool:
-        with suppress(OSError), socket.create_connection((self.host, self.port), timeout=1):
+    def is_answering(self) -> bool:
+        connection = HTTPConnection(self.host, self.port, timeout=2)
+        with suppress(OSError, HTTPException), closing(connection):
+            connection.request("GET", "/healthz")
+            connection.getresponse().read()
             return True
         return False
 
@@ -104,7 +108,7 @@ def supervise(
             while True:
                 for part in parts:
                     part.keep_alive()
-                if not is_up and (is_up := listener.is_accepting()):
+                if not is_up and (is_up := listener.is_answering()):
                     log.info("Serving on %s (Ctrl-C stops it)", listener.url)
                     if when_up:
                         when_up(listener.url)

@@ -27,6 +27,7 @@ def command(context: click.Context, /, browser: bool, **options: Any) -> None:
     except UserError:
         if context.get_parameter_source("port") is not ParameterSource.DEFAULT:
             raise
-        listener = Listener(**options | {"port": 0})
+        options["port"] = 0
+        listener = Listener(**options)
     with Home() as home, until_stopped():
         run_demo(home.path, listener, opens_browser=browser)

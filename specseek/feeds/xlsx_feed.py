@@ -29,19 +29,21 @@ MOST_UNPACKED_BYTES = 8_000_000_000
 # These are held in memory; the sheets are not.
 MOST_SHARED_BYTES = 500_000_000
 _EXACT_DIGITS = 15  # what Excel keeps of a number
+# What zipfile, the XML parser and openpyxl raise for a file that is not what it should be.
+_DAMAGE = (LookupError, ValueError, TypeError, OSError, SyntaxError, RuntimeError)
 _PADDED = re.compile("0{2,}")
 _CURRENCY_IN_FORMAT = re.compile(r'\[\$([^\]-]+)|"([^"]+)"|([$€£¥￥])')
 
 
 def read_xlsx(stream: BinaryIO, sheet_name: str | None) -> Iterator[Record]:
-    _check_size(stream)
     # openpyxl warns of each feature that it skips, none of which holds data.
     warnings.filterwarnings("ignore", module="openpyxl")
     try:
+        _check_size(stream)
         book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
-    except (KeyError, ValueError, TypeError, OSError, SyntaxError) as error:
+    except _DAMAGE as error:
         raise UserError(
-            "a ZIP archive, but no xlsx workbook. Unpack it, or save as xlsx"
+            "a ZIP archive, but no readable workbook. Unpack it, or save as xlsx"
         ) from error
     with closing(book):
         if sheet_name is not None and sheet_name not in book.sheetnames:
@@ -79,7 +81,7 @@ def _rows(sheet: Any, width: int | None = None) -> Iterator[TableRow]:
     try:
         for number, cells in enumerate(sheet.iter_rows(max_col=width), 1):
             yield number, [_value(cell) for cell in cells]
-    except (SyntaxError, ValueError, IndexError) as error:
+    except _DAMAGE as error:
         raise UserError(f"the sheet {sheet.title!r} is damaged: {error}") from error
 
 

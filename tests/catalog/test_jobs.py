@@ -36,7 +36,7 @@ def test_asking_twice_queues_once(connection, site):
     assert jobs.request(connection, "reindex") == jobs.request(connection, "reindex")
     for url in "aab":
         jobs.request(connection, "crawl", site.id, {"mode": "push", "urls": [url]})
-    assert len(jobs.active(connection)) == 3
+    assert [job.arguments.get("urls") for job in jobs.active(connection)] == [None, ["a", "b"]]
 
 
 def test_a_heartbeat_carries_stats_out_and_a_stop_in(connection, site):

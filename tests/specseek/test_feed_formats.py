@@ -1,6 +1,8 @@
 import gzip
 import io
 import json
+import random
+from contextlib import suppress
 from decimal import Decimal
 
 import openpyxl
@@ -156,3 +158,14 @@ def test_an_array_is_read_across_chunks(monkeypatch):
 def test_an_unreadable_file_names_its_cause(data, cause):
     with pytest.raises(UserError, match=cause):
         read(data)
+
+
+@pytest.mark.parametrize("form", [*FORMS, "merchant"])
+def test_damage_anywhere_gives_rows_or_a_message(form):
+    original = FORMS.get(form, b"<rss><item><title>A</title><price>1 EUR</price></item></rss>")
+    chance = random.Random(1)
+    for _ in range(250):
+        at = chance.randrange(len(original))
+        data = original[:at] + chance.randbytes(chance.randrange(3)) + original[at + 1 :]
+        with suppress(UserError):
+            assert all(line > 0 for line, _ in read(data))
