@@ -39,6 +39,7 @@ AGAINST_CUT_SHORT = 6.0
 
 AGAINST_AMBIGUOUS = 1.0
 FOR_NAMING_THE_FIELD = 0.6
+AGAINST_NAMING_ANOTHER = 2.0
 # Words that pages use for a field, besides its own name.
 _ALSO_CALLED = {
     "name": ("h1", "title"),
@@ -46,6 +47,10 @@ _ALSO_CALLED = {
     "price": ("价",),
     "availability": ("stock", "库存"),
     "category": ("crumb",),
+}
+# Amounts that often equal the price, until shipping is charged or there is a sale.
+_NOT_CALLED = {
+    "price": ("total", "shipping", "listprice", "list-price", "list price", "合计", "原价")
 }
 
 
@@ -206,8 +211,11 @@ def _candidates(field: str, lessons: list[_Lesson]) -> list[Candidate]:
             : MAX_CANDIDATES // len(lessons)
         ]:
             selector, risk = candidate
-            is_named = any(word in f"{selector.css} {selector.label}".lower() for word in words)
-            risk = max(risk - FOR_NAMING_THE_FIELD * is_named, risk / 2)
+            wording = f"{selector.css} {selector.label}".lower()
+            if any(word in wording for word in _NOT_CALLED.get(field, ())):
+                risk += AGAINST_NAMING_ANOTHER
+            elif any(word in wording for word in words):
+                risk = max(risk - FOR_NAMING_THE_FIELD, risk / 2)
             distinct.setdefault(repr(selector), Candidate(selector, risk))
     return sorted(distinct.values(), key=lambda each: each.risk)
 

@@ -8,6 +8,9 @@ import msgspec
 from catalog.prices import Price
 from catalog.rows import Row
 from crawler.extract import Extraction, Page, extract
+from crawler.extract.navigation import linked_documents
+from crawler.extract.product import Product
+from crawler.extract.reading import Reading
 from crawler.extract.rules_schema import (
     AUTO,
     Choices,
@@ -37,19 +40,19 @@ class _Findings:
     ) -> None:
         self._finder, self._currency = finder, currency
         self.origins: dict[str, str] = {}
-        self._tried = self._found = 0
+        self._tried = self.matched = 0
         self.fields = self._run(fields, "")
         self.specs = self._run(rules.specs, "specs.")
         self.table = _table_specs(finder.page, rules.spec_table) if rules.spec_table else []
         if rules.spec_table:
             self._tried += 1
-            self._found += bool(self.table)
+            self.matched += bool(self.table)
         if self.table:
             self.origins["specs"] = "rule: spec_table"
 
     def fit(self, least: int) -> bool:
         """Whether the page is laid out as the rules expect."""
-        return self._found >= least and self._found * 3 >= self._tried * 2
+        return self.matched >= least and self.matched * 3 >= self._tried * 2
 
     def _run(self, rules: dict[str, Choices], prefix: str) -> dict[str, FieldValue | None]:
         values: dict[str, FieldValue | None] = {}
@@ -63,7 +66,7 @@ class _Findings:
                 value = field_value(prefix + name, selector, self._finder, self._currency)
                 if value is not None:
                     values[name] = value
-                    self._found += _reads_page(selector)
+                    self.matched += _reads_page(selector)
                     self.origins[prefix + name] = f"rule: {_described(selector)}"
                     break
         return values
@@ -86,29 +89,25 @@ def extract_with(page: Page, rules: Rules) -> Extraction:
     fields = rules.fields | second.fields if is_spec_page else rules.fields
     # What the page's markup says settles a shared sign such as `$`.
     found = _Findings(finder, rules, fields, rules.currency or (rows[0].currency if rows else None))
-    origins = dict(automatic.origins)
     if not rows:
         # An operator's own pattern settles it. A learned one (`others = "auto"`) is only a hint.
         is_certain = is_listed and (is_spec_page or rules.urls.others == "skip")
         is_likely = found.fit(1) if is_listed else automatic.kind == "other" and found.fit(2)
         if not (is_certain or is_likely) or page.is_truncated:
             return automatic
-        heading = Selector(css="h1")
-        name = found.fields.get("name", field_value("name", heading, finder, None))
-        if not name:
-            return _no_product(automatic, "the rules find no name on the page")
-        rows, origins = [Row(name=str(name), url=page.url)], {"name": "heading"}
+        automatic = _as_product(page, automatic, found)
+        if not automatic.products:
+            return automatic
+        rows = automatic.products if rules.variants else automatic.products[:1]
 
     products = [_overridden(row, rows[0], found, rules.currency) for row in rows]
-    origins |= found.origins
+    origins = automatic.origins | found.origins
     if rules.currency:
         origins["currency"] = "rule: currency"
     elif isinstance(price := found.fields.get("price"), Price) and price.currency:
         origins["currency"] = origins["price"]
     kept = {k: v for k, v in origins.items() if getattr(products[0], k, True) is not None}
-    result = msgspec.structs.replace(
-        automatic, kind="product", products=products, origins=kept, reason=None
-    )
+    result = msgspec.structs.replace(automatic, products=products, origins=kept)
     if is_spec_page:
         result.spec_page = None
         result.spec_page_of = _link(second.back, finder) or automatic.spec_page_of
@@ -116,6 +115,29 @@ def extract_with(page: Page, rules: Rules) -> Extraction:
         result.spec_page_of = None
         result.spec_page = _link(second.link, finder) or automatic.spec_page
     return result
+
+
+def _as_product(page: Page, automatic: Extraction, found: _Findings) -> Extraction:
+    """What automatic extraction makes of a page once it is told that this is a product."""
+    if page.tree.body is None:
+        return automatic
+    reading = Reading(page, page.tree.body)
+    product = Product(reading)
+    rows = product.offers() or [Row(name="", url=page.url)]
+    if not found.fields.get("name", rows[0].name):
+        return _no_product(automatic, "the rules find no name on the page")
+    # A block page or a notice that the product is gone has a heading too.
+    if not (found.matched or rows[0].price or rows[0].specs):
+        return _no_product(automatic, "the rules find nothing, and the page has no price or specs")
+    return Extraction(
+        "product",
+        rows,
+        product.origins,
+        spec_page=reading.tabs.specs,
+        spec_page_of=reading.tabs.overview,
+        documents=linked_documents(page, reading.layout),
+        main_text=automatic.main_text,
+    )
 
 
 def _overridden(row: Row, main: Row, found: _Findings, currency: str | None) -> Row:

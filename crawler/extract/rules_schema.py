@@ -11,8 +11,8 @@ import tomli_w
 from msgspec import Meta, Struct, field, to_builtins
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+from catalog.currencies import currency_of
 from catalog.errors import UserError
-from catalog.prices import currency_of
 from catalog.structured import convert, parse_toml, read_text
 
 EXAMPLES = Path(__file__).parent.parent / "rules"

@@ -1,5 +1,6 @@
 """Turns the texts that a rule finds into a field's value."""
 
+import re
 from collections.abc import Iterable
 
 from catalog.prices import Price, parse_machine_price, parse_price
@@ -11,6 +12,8 @@ from crawler.extract.stock import marked_availability
 
 FieldValue = str | float | Price
 PRICES = ("price", "list_price")
+# A whole amount, then two digits from an element of their own, and at most a currency after them.
+_SPLIT_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)(?<![.,]\d)[.,]? [.,]?(\d\d)(?= ?[^\d%]{0,3}$)")
 _STRUCK = ("del", "s", "strike")
 IMAGE_ATTRIBUTES = ("data-src", "data-original", "src", "href")
 
@@ -37,7 +40,8 @@ def field_value(
 def parse_value(field: str, text: str, finder: Finder, currency: str | None) -> FieldValue | None:
     match field:
         case "price" | "list_price":
-            return parse_price(text, currency_hint=currency, language=finder.language)
+            joined = _SPLIT_CENTS.sub(r".\1", text)
+            return parse_price(joined, currency_hint=currency, language=finder.language)
         case "image":
             return finder.page.absolute(text)
         case "category":
