@@ -102,14 +102,14 @@ def main(sizes: tuple[int, ...]) -> None:
     sizes = sizes or (100_000, 1_000_000)
     alone = run(sizes[0], sources=1)
     click.echo(
-        f"{sizes[0]:,} offers of one source: {alone.seconds:.1f} s, {alone.cpu_seconds:.1f} s of CPU"
+        f"{sizes[0]:,} offers, one source: {alone.seconds:.1f} s, {alone.cpu_seconds:.1f} s of CPU"
     )
     first = None
     for size in sizes:
         result = run(size, sources=SHOPS)
         first = first or result
         click.echo(
-            f"{size:,} offers of {SHOPS} sources: {result.seconds:.1f} s,"
+            f"{size:,} offers, {SHOPS} sources: {result.seconds:.1f} s,"
             f" {result.cpu_seconds:.1f} s of CPU; {size / sizes[0]:.0f}x the offers in"
             f" {result.seconds / first.seconds:.1f}x the time;"
             f" precision {result.precision:.3f}, recall {result.recall:.3f}"

@@ -28,7 +28,8 @@ class Ledger:
         self.connection = connection
         upsert(connection, counters, [{"name": "lock", "number": 0}], update=["number"])
         self.now = clock.now()
-        self.counters = dict(connection.execute(select(counters).with_for_update()).all())
+        rows = connection.execute(select(counters).with_for_update()).all()
+        self.counters: dict[str, int] = dict(rows)
         self.last_old_offer = self.counters.get("last_offer", 0)  # higher IDs are of this turn
 
     def set_counter(self, name: str, number: int) -> None:

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, Delete, Dialect, Select, Update, bindparam, l
 from catalog.database import in_chunks
 
 # Stands for the list of keys in a statement: `select(...).where(column.in_(KEYS))`.
-KEYS = [literal_column("/*keys*/")]
-_CHUNK = bindparam("keys", expanding=True)
+KEYS: list[Any] = [literal_column("/*keys*/")]
+_CHUNK: Any = bindparam("keys", expanding=True)
 
 
 def rows_for(

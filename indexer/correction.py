@@ -22,8 +22,12 @@ def correct(
         if finds_something(candidate := apply(reading.query, edits)):
             return candidate
     # A word that no product has helps no partial match, so its likeliest meaning is no loss.
-    sure = [edits[0] for edits in proposals.needed if edits[0].text.isascii()]
+    sure = [edits[0] for edits in proposals.needed if _is_one_word(edits[0].text)]
     return apply(reading.query, sure) if sure else None
+
+
+def _is_one_word(text: str) -> bool:
+    return text.isascii() and text.isalpha()
 
 
 def _trials(proposals: Proposals) -> Iterator[list[Edit]]:

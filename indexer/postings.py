@@ -17,8 +17,9 @@ from catalog.text import ATOM, HAN, fold, is_han
 from indexer import terms
 from indexer.batch import FIELD_GAP, IMPACT_SCALE
 
-# BM25's k1. It is low because a title that repeats a word is no better an answer for it.
-SATURATION = 0.6
+SATURATION = 0.6  # BM25's k1
+# What a word counts for each time a field repeats it. Sellers stuff titles with repeats.
+REPEAT = 0.1
 
 _FIELD_END = "\x00"
 _BREAK = re.compile(rf"[,;(\[|]|(?<= )[-–](?= )|(?<=[{HAN}])[ /、】)]")
@@ -88,7 +89,9 @@ class _Collector:
         keys.sort()
         posting = keys >> 16
         firsts = np.flatnonzero(np.diff(posting, prepend=-1))
-        frequency = np.add.reduceat(keys & 65535, firsts) / 4096
+        # Equal keys are repeats within one field.
+        counted = np.where(np.diff(keys, prepend=-1) == 0, REPEAT, 1.0) * (keys & 65535)
+        frequency = np.add.reduceat(counted, firsts) / 4096
         impacts = np.ceil(IMPACT_SCALE * frequency / (SATURATION + frequency)).astype(np.uint8)
         return *np.divmod(posting[firsts], max(row_count, 1)), impacts
 

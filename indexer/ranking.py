@@ -21,7 +21,6 @@ ACCESSORY = -0.1
 ACCESSORY_OF_A_MODEL = -0.6  # when the query names a model or a brand
 QUALITY = 0.3
 DEMOTED = -2.0
-WHOLE_GROUP = 0.25  # in a partial match, having a whole word rather than pieces of it
 CODE = 3.0
 SHORT_CODE = 0.1  # a short SKU is as likely to be some model's name
 _SHORTEST_SURE_CODE = 6
@@ -46,7 +45,7 @@ def rank(reading: Reading, context: Context) -> Ranking:
     keys = _model_keys(groups)
     ends = _phrase_ends(groups)
     written = [
-        terms.WRITTEN + group.tokens[0].text
+        terms.WRITTEN + group.tokens[0].text.removesuffix("s")
         for group in required
         if len(group.tokens) == 1
         and group.tokens[0].text.isascii()
@@ -67,7 +66,7 @@ def rank(reading: Reading, context: Context) -> Ranking:
         boosts["demoted"] = [Fixed(context.curated.demoted, DEMOTED * weight)]
 
     words: Node = All(tuple([group.node for group in required]))
-    if not all([group.is_known for group in required]):
+    if not all(group.is_known for group in required):
         words = NOTHING
     shortcuts = [
         Fixed(Term(code), weight * (CODE if len(code) - 2 >= _SHORTEST_SURE_CODE else SHORT_CODE))
@@ -83,7 +82,7 @@ def rank(reading: Reading, context: Context) -> Ranking:
     wants_accessory = context.home.titles.accessories.asked_for(reading.sought)
     signals = [("quality", QUALITY * weight)]
     if not wants_accessory:
-        names_model = bool(present) or any([_is_model_word(group) for group in groups])
+        names_model = bool(present) or any(map(_is_model_word, groups))
         signals.append(("accessory", (ACCESSORY_OF_A_MODEL if names_model else ACCESSORY) * weight))
     match = All((words, *reading.strict)) if reading.strict else words
     return Ranking(match, boosts, tuple(signals), weight, wants_accessory)
@@ -95,12 +94,12 @@ def partial_match(reading: Reading, ranking: Ranking, context: Context) -> Node 
     groups = [group for group in reading.groups if not group.is_optional]
     clues: dict[Node, None] = {}
     for group in groups:
-        if is_han(group.tokens[0].text) or not group.is_known:
-            clues |= dict.fromkeys(clue for clue in group.clues if df[clue.text])
-            if isinstance(group.node, Best) or group.brand:
-                clues[_besides(group)] = None
-        else:
+        if len(group.tokens) == 1 and group.is_known:
             clues[group.node] = None
+            continue
+        clues |= dict.fromkeys(clue for clue in group.clues if df[clue.text])
+        if group.is_known and len(group.spellings) > 1:
+            clues[_besides(group)] = None
     if len(groups) < 2 and len(clues) < 2:
         return None
     return All((Some(tuple(clues)), *reading.strict, Not(ranking.match)))

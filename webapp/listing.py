@@ -85,6 +85,7 @@ def listing(service: SearchService, pairs: Pairs, wording: Wording) -> Listing:
     applied = applied_filters(address, request, result)
     declined = not result.total and not request.correct
     correction = service.look_up(replace(asked, correct=True)).corrected if declined else None
+    currencies = [*service.searcher.currencies(), result.currency]
     return Listing(
         address=address,
         request=request,
@@ -97,5 +98,5 @@ def listing(service: SearchService, pairs: Pairs, wording: Wording) -> Listing:
         correction=correction,
         categories=category_tree(request, result),
         facets=panel(request, result, wording),
-        currencies=service.searcher.currencies(),
+        currencies=list(dict.fromkeys(filter(None, currencies))),
     )

@@ -72,7 +72,7 @@ def current_wording() -> wording.Wording:
         language = choose_language(
             request, dict(_pairs()).get(PARAMETER), home.settings.web.language
         )
-        g.wording = wording.Wording(language, home.verticals)
+        g.wording = wording.Wording(language, home)
     words: wording.Wording = g.wording
     return words
 

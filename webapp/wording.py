@@ -8,6 +8,8 @@ from markupsafe import Markup, escape
 
 from catalog.cards import Card
 from catalog.details import SpecGroup
+from catalog.home import Home
+from catalog.money import comparable
 from catalog.text import HAN_RUN
 from catalog.verticals import Verticals
 from webapp.address import Applied
@@ -36,9 +38,10 @@ _ORDERS = {
 
 
 class Wording:
-    def __init__(self, language: Language, verticals: Verticals) -> None:
+    def __init__(self, language: Language, home: Home) -> None:
         self.language = language
-        self.verticals = verticals
+        self.verticals = home.verticals
+        self._settings = home.settings
 
     def field(self, field: str) -> str:
         if field in _FIELDS:
@@ -68,6 +71,13 @@ class Wording:
         elif isinstance(value, float) and value.is_integer():
             value = int(value)
         return attribute.format(value, self.language.code)
+
+    def converted(self, amount: float | None, currency: str | None) -> str | None:
+        """About how much a price is in the site's currency, where the operator gave a rate."""
+        if amount is None or currency not in self._settings.rates:
+            return None
+        into, worth = comparable(amount, currency, self._settings)
+        return "≈ " + self.language.price(round(worth) if worth >= 10 else worth, into)
 
     def chip(self, applied: Applied) -> str:
         _, label = self.language.gettext, self.field(applied.field)

@@ -28,7 +28,8 @@ _unpack = msgspec.msgpack.Decoder(dict[int, int]).decode
 def block_keys(traits: Traits) -> set[int]:
     """Identifiers get odd keys, and hints even ones."""
     brand = (traits.brand or traits.first_word)[:4]
-    identifiers, hints = [], []
+    identifiers: list[str] = []
+    hints: list[str] = []
     if traits.gtin:
         identifiers.append(f"gtin {traits.gtin}")
     if traits.mpn:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 from catalog.matching.traits import Traits, colours_abbreviated
@@ -98,6 +97,8 @@ def kinship(code: str, other: str, owner: Traits, other_owner: Traits) -> Kinshi
         return Kinship.EQUAL
     series, number, ending = parts(code)
     other_series, other_number, other_ending = parts(other)
+    if bool(series) != bool(other_series) and len(number + min(ending, other_ending, key=len)) < 4:
+        return Kinship.NONE  # a bare 500 is in every maker's range
     same_series = series.endswith(other_series) or other_series.endswith(series)
     is_lengthened = series.startswith(other_series) or other_series.startswith(series)
     if number and number == other_number and (same_series or is_lengthened):
@@ -106,12 +107,12 @@ def kinship(code: str, other: str, owner: Traits, other_owner: Traits) -> Kinshi
             return Kinship.COUSIN
         return Kinship.EXTENDED if explained else Kinship.RIVAL
     short, long = sorted((code, other), key=len)
-    if len(short) >= 5 and short in long:
+    if len(short) >= max(5, len(long) // 3) and short in long:
         extra = long.removeprefix(short)
         if _is_colour(extra, owner.colours | other_owner.colours):
             return Kinship.EXTENDED
         return Kinship.EXTENDED if len(long) - len(short) != 1 else Kinship.COUSIN
-    same_family = number == other_number and len(commonprefix([series, other_series])) > 1
+    same_family = number == other_number and _shared_start(series, other_series) > 1
     if same_family or (series == other_series and (series or len(code) == len(other))):
         return Kinship.RIVAL
     return Kinship.NONE
@@ -121,13 +122,13 @@ def _endings_agree(ending: str, other: str, owner: Traits, other_owner: Traits) 
     """None when there is no telling."""
     if ending == other:
         return True
-    shared = len(commonprefix([ending, other]))
+    shared = _shared_start(ending, other)
     colours = owner.colours | other_owner.colours
-    words = owner.words | other_owner.words
     if shared == min(len(ending), len(other)):
         longer = max(ending, other, key=len)
         extra = longer[shared:]
-        if extra in words or any(_is_colour(longer[at:], colours) for at in range(shared + 1)):
+        is_word = extra in owner.words or extra in other_owner.words
+        if is_word or any(_is_colour(longer[at:], colours) for at in range(shared + 1)):
             return True
         # After a colour, more letters name a region or a package: `/XAA`.
         return True if shared and len(extra) > 1 else None
@@ -137,6 +138,11 @@ def _endings_agree(ending: str, other: str, owner: Traits, other_owner: Traits) 
     ):
         return True
     return None if shared and owner.colours & other_owner.colours else False
+
+
+def _shared_start(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))
 
 
 def _is_colour(ending: str, colours: frozenset[str]) -> bool:

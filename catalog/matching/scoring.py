@@ -21,6 +21,7 @@ _LOOSE_CODE = -40
 _UNSHARED_CODES = (0, -21, -45)  # by how many of the two have a code that the other lacks
 _OTHER_THING = -40
 _OTHER_SIZE = -60
+_IMITATION = -35
 _UNSHARED_NUMBERS = -25
 _OTHER_AMOUNT = -30
 _OTHER_FIRST_WORD = -10
@@ -135,6 +136,7 @@ def _score_of_titles(one: Traits, other: Traits) -> float:
         + doubt * _OTHER_TARGET * _each_has_more(one.fitted, other.fitted)
         + doubt * _OTHER_THING * _are_unlike(one.accessory_words, other.accessory_words)
         + _OTHER_FIRST_WORD * (1 - likeness) * (not same_part and not _same_brand(one, other))
+        + _IMITATION * (not same_part and (_imitates(one, other) or _imitates(other, one)))
         + doubt * _UNSHARED_NUMBERS * _each_has_more(one.numbers, other.numbers)
         + _OTHER_SIZE * (bool(one.size and other.size) and one.size != other.size)
     )
@@ -150,6 +152,11 @@ def _score_of_words(one: Traits, other: Traits, likeness: float) -> float:
         + _SWAPPED_WORD * _each_has_more(one.words, other.words)
         + _UNSHARED_NUMBERS * (one.numbers != other.numbers)
     )
+
+
+def _imitates(one: Traits, original: Traits) -> bool:
+    """Makers of compatible parts lead with their own name, then the original's and its code."""
+    return original.brand in one.other_brands and one.first_word not in original.words
 
 
 def _are_unlike(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -51,7 +51,7 @@ _AMOUNT = re.compile(
 # Figures that describe a product without naming it: 1080p, 2.4GHz, 10/100, 4x, 7.1-channel, MP3.
 _FIGURE = re.compile(
     r"[0-9]{1,3}(?:[./][0-9]+)+(?:-?[a-z]+)?|[0-9]{1,3}-(?:in-[0-9]+|[a-z]{3,})|[0-9]+(?:[gkm]?hz|mp|bit|rpm)"
-    r"|(?:480|720|1080)[pi]|[0-9]{1,2}x|[2-5]g|[48]k|[23]d|mp[34]|usb[0-9.]+|cat[5-7]e?|ddr[2-5]|f/.*"
+    r"|(?:480|720|1080)[pi]|(?:[0-9]{1,2}|[0-9]{2,3}0)[gmvwx]|[0-9]+[gmk]b(?:ps|/s)|[48]k|[23]d|mp[34]|usb[0-9.]+|cat[5-7]e?|ddr[2-5]|f/.*"
 )
 _EDITION = re.compile(
     rf"([0-9]+)[a-z]?(?![a-z0-9.])|([0-9]+)[a-z]??(?=(?:{'|'.join(EDITIONS)})(?![a-z]))"
@@ -67,6 +67,7 @@ class Traits(msgspec.Struct, array_like=True, gc=False):
     site_id: int
     brand: str | None  # stated, or known to the verticals
     first_word: str  # most titles start with their brand
+    other_brands: frozenset[str]  # named in the title of an offer whose own brand is unknown
     gtin: str | None  # 14 digits, with a right check digit
     mpn: str | None
     part_number: str | None  # the MPN, or what looks like one at the end of the title
@@ -142,6 +143,7 @@ class TraitReader:
             codes = (*codes, part_number)
         described = fold((offer.description or "")[:_DESCRIPTION_CHARACTERS])
         described_tokens = _TOKEN.findall(self._own_and_fitted(_AMOUNT.sub(" ", described))[0])
+        mentions = () if sheet.brand_key else self._brands.mention.findall(title)
         family_key = None if sheet.is_accessory else sheet.family_key
         network = NETWORK.search(sheet.model_key) if sheet.vertical else None
         attributes = sheet.attributes
@@ -152,6 +154,7 @@ class TraitReader:
             site_id=offer.site_id,
             brand=sheet.brand_key,
             first_word=_JOINERS.sub("", first[1]) if first else "",
+            other_brands=frozenset(map(self._brands.key, mentions)),
             gtin=checked_gtin(offer.gtin),
             mpn=mpn,
             part_number=part_number,

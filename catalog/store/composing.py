@@ -79,7 +79,7 @@ def settle(
     *,
     rescore: bool = False,
 ) -> None:
-    """Brings products into line with offers just saved. `to_match` are those that say new things."""
+    """Brings products into line with offers just saved. `to_match` have new content."""
     moved, merged = match(ledger, to_match, rescore=rescore) if to_match else (set(), {})
     fresh = {
         offer.id: [offer]
@@ -184,7 +184,9 @@ class _Composer:
         )
 
     def _indexable(self, card: Card, voices: list[Voice]) -> Indexable:
-        names, keys, codes, texts = [], [], [], []
+        names, keys = [], []
+        codes: list[str | None] = []
+        texts: list[str | None] = []
         prices: dict[str, float] = {}
         description, accessories = "", 0
         authority, penalty = 0.0, 1.0

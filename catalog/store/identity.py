@@ -76,7 +76,7 @@ class KnownOffers:
         ids = set(self._by_page.get(page_id, ())) if page_id is not None else set()
         for sighting in sightings:
             for key in (*self._lookup_keys(sighting), sighting.url_key):
-                if key in self._by_key:
+                if key is not None and key in self._by_key:
                     ids |= self._by_key[key]
         stored = [self._offers[id] for id in ids]
         stored.sort(key=lambda offer: (offer.page_id != page_id, offer.retired, offer.id))

@@ -26,7 +26,7 @@ def extract(page: Page) -> Extraction:
     product = Product(reading)
     offers = product.offers()
     if not offers:
-        return Extraction("other", reason="the product has no name")
+        return Extraction(kind, reason="the page names no product; scripts may fill it in later")
     layout = reading.layout
     return Extraction(
         kind,

@@ -18,6 +18,7 @@ _CODE = re.compile(
     r"#? ?((?=[A-Za-z_./-]*[0-9])[A-Za-z0-9][A-Za-z0-9_./-]{1,39})(?<![./-])(?: ?[|,;(].*)?"
 )
 _LABELLED_CODE = re.compile(r"(\D{2,30}?)[ :#.]+([A-Za-z_-]*[0-9][A-Za-z0-9_./-]{2,39})")
+_WORDED_CODE = re.compile(r"(?:\D{2,20}[:：] ?)?(\S*[0-9]\S*)(?: [A-Z]?[^\W\dA-Z]{3,}\D*)?")
 _PATH_ID = re.compile(r"(?<![0-9])[0-9]{5,}(?![0-9])|(?<=/)(?=[A-Z]*[0-9])[A-Z0-9]{8,14}(?=/|$)")
 _OUT_OF_FIVE = re.compile(
     r"([0-5](?:[.,][0-9]{1,2})?) ?(?:(?:/|out of|von|sur|de|su|из) ?5\b|stars?\b)"
@@ -75,25 +76,34 @@ def address_sku(url: str) -> str | None:
     return max(reversed(numbers), key=len, default=None)
 
 
+def without_words(code: str) -> str:
+    """A code without the words that some shops put before or after it."""
+    found = _WORDED_CODE.fullmatch(code)
+    return found[1] if found else code
+
+
 def usable_brand(text: str | None) -> str | None:
-    if not text or len(text) > _MAX_BRAND or text.isdigit() or "://" in text:
+    if not text or "://" in text:
+        return None
+    text = text.partition(" | ")[0].rpartition(": ")[2]
+    if len(text) > _MAX_BRAND or text.isdigit():
         return None
     return None if label_key(text) in LABELS["no_brand"] | LABELS["brand"] else text
 
 
-def shown_brand(layout: Layout, pairs: list[Pair]) -> str | None:
+def shown_brand(layout: Layout, pairs: list[Pair], page_title: str) -> str | None:
     for pair in labelled(pairs, "brand"):
         is_filter = layout.owners[pair.at].context & Role.SIDE or pair.at < layout.origin - 15
         if not is_filter and (brand := usable_brand(pair.value.partition("; ")[0])):
             return brand
-    nearest_first = sorted(layout.near_title(6, 20), key=lambda at: abs(at - layout.origin))
-    for at in nearest_first:
-        is_named = any(
-            box.roles & Role.BRAND and len(box) <= 2 for box in layout.owners[at].upward(3)
-        )
-        if is_named and (
-            brand := usable_brand(layout.texts[at].removeprefix("by ").removeprefix("By "))
-        ):
+    for at in sorted(layout.near_title(6, 20), key=lambda at: abs(at - layout.origin)):
+        text = layout.texts[at].removeprefix("by ").removeprefix("By ")
+        if label_key(text) in LABELS["brand"] and at + 1 < len(layout.texts):
+            return usable_brand(layout.texts[at + 1])
+        boxes = layout.owners[at].upward(3)
+        is_named = any(box.roles & Role.BRAND and len(box) <= 2 for box in boxes)
+        is_likely = abs(at - layout.origin) <= 2 or text.lower() in page_title.lower()
+        if is_named and is_likely and (brand := usable_brand(text)):
             return brand
     return None
 
@@ -184,9 +194,9 @@ def shown_description(layout: Layout) -> str | None:
 def first_paragraph(layout: Layout) -> str | None:
     for at in layout.near_title(0, 40):
         box = layout.owners[at]
-        if box.tag == "p" and not box.context & (Role.PRICE | Role.FEE | Role.STOCK | Role.HIDDEN):
-            if len(text := _prose(layout, box)) >= 40:
-                return text[:MAX_DESCRIPTION]
+        is_prose = box.tag == "p" and not box.context & (Role.PRICE | Role.FEE | Role.STOCK | Role.HIDDEN)
+        if is_prose and len(text := _prose(layout, box)) >= 40:
+            return text[:MAX_DESCRIPTION]
     return None
 
 

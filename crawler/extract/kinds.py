@@ -6,10 +6,12 @@ from crawler.extract.details import labelled
 from crawler.extract.reading import Reading
 from crawler.extract.result import Kind
 from crawler.extract.shown_price import CONVINCING, PLAUSIBLE
-from crawler.extract.words import ADDRESSES, Role, says
+from crawler.extract.words import ADDRESSES, LABELS, Role, label_key, says
 
 PRODUCT_SCORE = 3.0
-_LISTS = frozenset({"collectionpage", "searchresultspage", "offercatalog"})
+_FULL_SHEET = 15
+_SHEET_WEIGHTS = ((_FULL_SHEET, 4.0), (6, 3.0), (4, 1.5), (2, 1.0))  # by the number of specs
+_LISTS =  frozenset({"collectionpage", "searchresultspage", "offercatalog"})
 _ARTICLES = frozenset({"article", "newsarticle", "blogposting", "techarticle", "recipe"})
 
 
@@ -49,28 +51,52 @@ def _product_evidence(reading: Reading, folders: list[str]) -> float:
         + 1.5 * (reading.meta.row.price is not None)
         + 1.0 * any(folder in ADDRESSES["product_folders"] for folder in folders[:-1])
     )
+    specs = len(reading.specs)
+    sheet = next((weight for count, weight in _SHEET_WEIGHTS if specs >= count), 0.0)
     if layout.title is None:
-        return marked
+        return marked + sheet * bool(marked)
     price = reading.prices[0].score if reading.prices else PLAUSIBLE - 1
     withheld = any(says("no_price", layout.texts[at][:40]) for at in layout.near_title(0, 10))
-    specs = len(reading.specs)
+    has_spec_heading = any(
+        label_key(layout.texts[box.start]) in LABELS["spec_tab"]
+        for box in layout.boxes
+        if box.roles & Role.HEADING and len(box) and box is not layout.title
+    )
     return (
         marked
         + (3.0 if price >= CONVINCING or withheld else 1.5 if price >= PLAUSIBLE else 0.0)
         + 1.5 * (reading.stock.buy_at is not None or reading.stock.state is not None)
-        + (4.0 if specs >= 15 else 3.0 if specs >= 6 else 1.0 if specs >= 2 else 0.0)
+        + max(sheet, 2.0 * has_spec_heading)
         + 1.0 * any(labelled(reading.pairs, kind) for kind in ("sku", "gtin", "mpn"))
         + 2.0 * any(reading.tabs)
     )
 
 
-def _list_evidence(reading: Reading, folders: list[str]) -> float:
-    layout = reading.layout
-    cards = [card for card in reading.cards if card.start > layout.origin]
-    # On a product page the product's own price or button comes before any cards.
+def _cards_lead(reading: Reading) -> int:
+    """How many cards follow the title, if they come before anything of the page's own product."""
+    cards = [card for card in reading.cards if card.start > reading.layout.origin]
+    if len(cards) < 2 or any(reading.tabs):
+        return 0
     own = [each.at for each in reading.prices if each.score >= CONVINCING]
     own += [reading.stock.buy_at] if reading.stock.buy_at is not None else []
-    leads = len(cards) >= 2 and not any(at < cards[0].start for at in own)
+    own += [pair.at for pair in labelled(reading.pairs, "sku")]
+    if len(reading.specs) >= _FULL_SHEET:
+        own += [pair.at for pair in reading.pairs[_FULL_SHEET - 1 :]]
+    return 0 if any(at < cards[0].start for at in own) else len(cards)
+
+
+def _has_rival_prices(reading: Reading) -> bool:
+    """Whether prices in several blocks are about equally good: a list whose cards were missed."""
+    if reading.claims or reading.meta.row.price or reading.specs or not reading.prices:
+        return False
+    rivals = [each for each in reading.prices if each.score > reading.prices[0].score - 1.5]
+    return len({each.amount for each in rivals}) >= 4 and len({each.at // 8 for each in rivals}) >= 4
+
+
+def _list_evidence(reading: Reading, folders: list[str]) -> float:
+    layout = reading.layout
+    leading = _cards_lead(reading)
+    is_home = len(folders) == 1 and folders[0].partition(".")[0] in ("", "index")
     is_paged = any(box.roles & Role.PAGING for box in layout.boxes)
     is_sorted = any(
         len(text := layout.texts[at]) < 20 and says("listing", text)
@@ -80,13 +106,15 @@ def _list_evidence(reading: Reading, folders: list[str]) -> float:
         folder in ADDRESSES["product_folders"] for folder in folders[:-1]
     )
     return (
-        (3.0 if len(cards) >= 6 else 1.5) * leads
+        (3.0 if leading >= 6 and not reading.claims else 1.5) * bool(leading)
+ + 4.0 * _has_rival_prices(reading)
+ + 2.0 * (len(reading.cards) > 1 and says("list_title", reading.page_title))
         + 2.5 * any(reading.markup.of_type(_LISTS))
         + 1.0 * is_paged
         + 1.5 * is_sorted
         + 1.5 * is_filed
         + 1.5 * (not reading.claims and len(reading.described) > 2)
-        + 1.5 * (folders == [""] and len(reading.cards) > 1)
+        + 2.0 * (is_home and not urlsplit(reading.page.url).query and len(layout.texts) > 50)
     )
 
 

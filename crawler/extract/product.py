@@ -1,6 +1,8 @@
 """The main product: each field from the source that deserves most trust for it."""
 
 from collections.abc import Iterator
+from decimal import Decimal
+from math import inf
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,7 +13,7 @@ from crawler.extract.claims import MAX_DESCRIPTION, MAX_VARIANTS, Claim, valid_g
 from crawler.extract.navigation import breadcrumbs
 from crawler.extract.reading import Reading
 from crawler.extract.shown_price import best_price, list_price
-from crawler.extract.state import form_variants, state_claim
+from crawler.extract.state import form_variants, state_claim, tracked_brand
 from crawler.extract.title import MAX_NAME, likeness, without_site, words_of
 from crawler.extract.variants import offers_of, option_variants
 from crawler.extract.words import says
@@ -47,7 +49,7 @@ class Product:
         reading = self._reading
         if not self._row.name:
             return []
-        listed = [form_variants(reading.page.tree), option_variants(reading.layout, reading.locale)]
+        listed = [form_variants(reading.page.tree), option_variants(reading.layout, reading.locale, self._row.price)]
         claims = [*reading.claims, *self._state, *filter(None, listed), *self._siblings()]
         rows, source = offers_of(reading.page, self._row, claims)
         if source:
@@ -83,28 +85,22 @@ class Product:
         reading = self._reading
         heading = words_of(reading.heading)
         for name, source in self._stated("name", reading.claims):
+            words = words_of(name)
             # Markup often repeats the page's title, with the shop's name and slogans in it.
-            is_padded = (
-                heading and name in (reading.page_title, reading.meta.row.name) and " | " in name
-            )
-            is_cut = words_of(name) < heading
-            if (
-                not is_padded
-                and not is_cut
-                and (not heading or likeness(words_of(name), heading) > 0)
-            ):
+            is_padded = name == reading.page_title and without_site(name) != name
+            if not heading or (words & heading and not is_padded and not words < heading):
                 yield name, source
         yield reading.heading, "heading"
-        yield without_site(reading.meta.row.name), reading.meta.source
-        yield without_site(reading.page_title), "page title"
+        for title, source in (reading.meta.row.name, "meta tags"), (reading.page_title, "page title"):
+            if (name := without_site(title)).lower() not in reading.site_names:
+                yield name, source
 
     def _fill_price(self) -> None:
         reading, row, layout = self._reading, self._row, self._reading.layout
         priced = [claim for claim in self._marked if claim.row.price]
-        seen = {each.amount for each in reading.prices if not each.is_struck}
-        marked = next(
-            (claim for claim in priced if claim.row.price in seen), priced[0] if priced else None
-        )
+        # Where the sources differ, trust the one whose price is shown most prominently.
+        seen = {each.amount: each.score for each in reversed(reading.prices) if not each.is_struck}
+        marked = max(priced, key=lambda claim: seen.get(claim.row.price or Decimal(), -inf), default=None)
         shown = best_price(reading.prices, marked.row.price if marked else None)
         withheld = next(
             (at for at in layout.near_title(0, 10) if says("no_price", layout.texts[at][:40])), None
@@ -147,9 +143,13 @@ class Product:
 
     def _skus(self) -> Sourced:
         reading = self._reading
-        yield from self._stated("sku", reading.claims)
-        if found := details.shown_sku(reading.layout, reading.pairs):
-            yield found[0], f"label {found[1]!r}"
+        shown, label = details.shown_sku(reading.layout, reading.pairs) or (None, "")
+        for marked, source in self._stated("sku", reading.claims):
+            # Markup may give one size's longer code, or an internal one that no shopper sees.
+            is_internal = marked and shown and marked not in reading.full_text
+            if marked and not is_internal and marked != self._row.name:
+                yield details.without_words(marked), source
+        yield shown, f"label {label!r}"
         yield from self._stated("sku", [reading.meta, *self._state])
         yield details.address_sku(reading.page.url), "address"
 
@@ -171,10 +171,12 @@ class Product:
         reading = self._reading
         for brand, source in self._stated("brand", self._marked):
             yield details.usable_brand(brand), source
-        yield details.shown_brand(reading.layout, reading.pairs), "visible brand"
+        yield details.shown_brand(reading.layout, reading.pairs, reading.page_title), "visible brand"
         for brand, source in self._stated("brand", self._state):
             yield details.usable_brand(brand), source
-        yield details.linked_brand(reading.layout, self._row.name), "link to the brand"
+        name = self._row.name
+        yield details.linked_brand(reading.layout, name), "link to the brand"
+        yield details.usable_brand(tracked_brand(reading.markup.scripts, name)), "script state"
 
     def _images(self) -> Sourced:
         page = self._reading.page

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborNode
 
 from catalog.currencies import local_currency
-from catalog.text import tidy
+from catalog.text import HAN_RUN, fold, tidy
 from crawler.extract.claims import Claim
 from crawler.extract.layout import Layout
 from crawler.extract.markup import Markup
@@ -21,6 +21,7 @@ from crawler.extract.title import MAX_NAME, find_title, likeness, without_site, 
 from crawler.extract.words import ADDRESSES, PHRASES, Role
 
 _SAME_PRODUCT = 0.45  # the likeness of two names for one product
+_BADGE = re.compile(r"[\[【]\D{1,6}[\]】]")
 _KANA = re.compile("[\u3040-\u30ff]")
 _SPEC_SUFFIX = re.compile(rf"[ :|–-]*{PHRASES['spec_suffix'].pattern}$")
 
@@ -38,7 +39,9 @@ class Reading:
         names = [without_site(self.page_title), without_site(self.meta.row.name), self.page_title]
         if len({claim.row.name for claim in self.described}) <= 2:
             names += [claim.row.name for claim in self.described[:2]]
-        title = find_title(page.tree, names, markup.meta.get("og:site_name", ""))
+        self.host = urlsplit(page.url).hostname or ""
+        self.site_names = {markup.meta.get("og:site_name", "").lower(), *self.host.split(".")}
+        title = find_title(page.tree, names, self.site_names)
         self.layout = layout = Layout(body, title)
         self.heading = _heading(layout)
         self.claims = self._own_claims([self.heading, *names[:2]])  # those about the main product
@@ -76,16 +79,24 @@ class Reading:
     def _locale(self) -> Locale:
         root = self.page.tree.root
         language = (root.attrs.get("lang") if root else None) or self.markup.meta.get("og:locale")
-        language = (language or ("ja" if _KANA.search(self.page_title) else "")).strip()[:20]
+        language = (language or _language_of(self.page_title)).strip()[:20]
         stated = (claim.row.currency for claim in (*self.claims, self.meta))
         currency = next(filter(None, stated), None)
-        domain = (urlsplit(self.page.url).hostname or "").rpartition(".")[2]
+        domain = self.host.rpartition(".")[2]
         if currency is None and len(domain) == 2 and domain not in ADDRESSES["generic_domains"]:
             currency = local_currency(None, {"uk": "gb", "eu": "de"}.get(domain, domain))
         # Templates say `en` or `en-US` by default, wherever the shop is.
         if currency is None and language.lower() not in ("en", "en-us", "en_us"):
             currency = local_currency(language)
         return Locale(currency, language or None)
+
+
+def _language_of(title: str) -> str:
+    """The language of a page that declares none, where its script gives it away."""
+    if _KANA.search(title):
+        return "ja"
+    han = "".join(HAN_RUN.findall(title))
+    return "" if not han else "zh" if fold(han) == han else "zh-TW"
 
 
 def _heading(layout: Layout) -> str:
@@ -98,6 +109,7 @@ def _heading(layout: Layout) -> str:
         layout.gaps[at] + layout.texts[at]
         for at in range(title.start, title.end)
         if not layout.owners[at].context & extras
+ and not (at > title.start and _BADGE.fullmatch(layout.texts[at]))
     ]
     text = tidy("".join(pieces)) or layout.line(title)
     suffix = _SPEC_SUFFIX.search(text.lower())

@@ -14,6 +14,8 @@ PLAUSIBLE = 0.0  # the score from which an amount is taken for the price
 CONVINCING = 3.0  # the score from which it shows a product page, or overrules markup
 _MAX_CANDIDATES = 40
 _SAME_BLOCK = 8  # texts between a price and its list price
+_MAX_TAX = Decimal("1.3")
+_MAX_BARE = 100_000_000  # a longer number with no currency is a code
 _CENTS = re.compile(r"[.,]?\d\d(?!\d|[.,]\d| ?%)\D{0,5}")
 _WHOLE = re.compile(r"\d[.,]?$")
 _HAS_CENTS = re.compile(r"\d[.,]\d\d?$")
@@ -52,7 +54,9 @@ def shown_prices(
         text = _with_wording(layout, written, start, taken)
         context = layout.owners[at].context
         for mention in _mentions(text, locale):
-            is_bare = not mention.has_sign and len(_LETTERS.findall(written)) > 6
+            is_bare = not mention.has_sign and (
+ len(_LETTERS.findall(written)) > 6 or mention.amount > _MAX_BARE
+)
             if mention.role == "other" or not mention.amount or is_bare:
                 continue
             if not mention.has_sign and not context & Role.PRICE:
@@ -68,11 +72,19 @@ def shown_prices(
                 + (2.0 if mention.has_sign else -1.0)
                 - 3.0 * is_struck
                 - 0.7 * is_former
-                - 1.5 * says("before_tax", text)
+                
                 - min(4.0, max(0, len(_LETTERS.findall(written)) - 12) / 5)
             )
             found.append(Shown(*mention[:3], at, score, is_struck, is_former, text))
-    return sorted(found, key=lambda each: -each.score)
+    payable = [each for each in found if not _is_before_tax(each, found)]
+    return sorted(payable, key=lambda each: -each.score)
+
+
+def _is_before_tax(price: Shown, all_shown: list[Shown]) -> bool:
+    """Whether this is the net twin of a price beside it."""
+    return says("before_tax", price.text) and any(
+        _is_reduction(each, price) and each.amount < price.amount * _MAX_TAX for each in all_shown
+    )
 
 
 @lru_cache(maxsize=4_096)
@@ -121,7 +133,7 @@ def _assemble(layout: Layout, at: int, taken: int) -> tuple[str, int, int]:
     if not has_currency_sign(text) and is_close(at - 1) and is_sign(at - 1):
         text, start = f"{texts[at - 1]} {text}", at - 1
     if _WHOLE.search(text) and not _HAS_CENTS.search(text):
-        mark = is_close(end) and (texts[end] in (".", ",") or is_sign(end))
+        mark = is_close(end) and texts[end] in (".", ",", "€")
         cents = end + mark
         if is_close(cents) and _CENTS.fullmatch(texts[cents]) and _are_cents(layout, at, cents):
             sign = texts[end].strip(".,") if mark else ""
@@ -147,7 +159,8 @@ def _with_wording(layout: Layout, text: str, start: int, end: int) -> str:
     """The amount with the label before it and the words after it, where those are its own."""
     texts = layout.texts
     label = texts[start - 1] if start else ""
-    if label and len(label) <= 40 and not _DIGIT.search(label[-3:]):
+    is_sign = len(label) <= 4 and has_currency_sign(label)
+    if label and len(label) <= 40 and not _DIGIT.search(label[-3:]) and not is_sign:
         box = layout.around(start - 1, start)
         is_own = box.start == start - 1 and box.end <= end + 1
         if box.meet is not box and (is_own or label[-1] in ":：" or len(label) <= 4):
@@ -162,25 +175,35 @@ def _with_wording(layout: Layout, text: str, start: int, end: int) -> str:
 
 def best_price(shown: list[Shown], marked: Decimal | None) -> Shown | None:
     """The visible amount to report. None leaves the markup's price, if there is one, standing."""
-    live = [each for each in shown if not each.is_struck]
-    if not live:
+    if not shown:
         return None
-    best = live[0]
-    cheaper = [each for each in live if _is_reduction(best, each) and not each.is_former]
-    if cheaper and (best.is_former or not _LETTERS.search(cheaper[0].text.replace(best.text, ""))):
-        is_marked_down = best.is_former or cheaper[0].score > best.score - 1.0
-        best = cheaper[0] if is_marked_down and cheaper[0].score > best.score - 3 else best
+    best = _after_reduction(shown)
     if marked is None:
         return best if best.score >= PLAUSIBLE else None
     same = [each for each in shown if each.amount == marked]
-    if (
-        any(each.is_former and _is_reduction(each, best) for each in same)
-        and best.score >= PLAUSIBLE
-    ):
-        return best
-    if same:
-        return same[0]
-    return best if best.score >= CONVINCING and best.has_sign else None
+    if not same:
+        return best if best.score >= CONVINCING and best.has_sign and not best.is_struck else None
+    is_stale = any(
+        _is_reduction(each, best)
+        and (each.is_former or (best.score > each.score and _is_unworded(best)))
+        for each in same
+    )
+    return best if is_stale and best.score >= PLAUSIBLE else same[0]
+
+
+def _after_reduction(shown: list[Shown]) -> Shown:
+    """The best amount, or the lower one beside it that has replaced it."""
+    best = shown[0]
+    for each in shown:
+        if _is_reduction(best, each) and not each.is_former:
+            gap = best.score - each.score
+            if gap < 3.0 if best.is_former else gap < 1.0 and _is_unworded(each):
+                return each
+    return best
+
+
+def _is_unworded(price: Shown) -> bool:
+    return price.has_sign and len(_LETTERS.findall(price.text)) <= 4
 
 
 def list_price(shown: list[Shown], price: Shown) -> Decimal | None:
@@ -192,6 +215,6 @@ def list_price(shown: list[Shown], price: Shown) -> Decimal | None:
 def _is_reduction(before: Shown, after: Shown) -> bool:
     return (
         abs(before.at - after.at) <= _SAME_BLOCK
-        and before.amount / 10 < after.amount < before.amount
+        and before.amount / (10 if before.is_former else 2) < after.amount < before.amount
         and (before.currency == after.currency or not (before.has_sign and after.has_sign))
     )

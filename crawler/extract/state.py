@@ -25,6 +25,7 @@ _MAX_OPENINGS = 40  # braces tried, going back from each
 _DECODER = json.JSONDecoder(strict=False)
 _NEEDLE = re.compile(r"[^\"\\/&<>']{1,16}")
 _NAME_KEY = re.compile(r'(?:name|title)\\?" ?: ?\\?$', re.IGNORECASE)
+_TRACKED_BRAND = re.compile(r"""rand(?:_?[nN]ame)?["']? ?[:=] ?\[?["']([^"'\\]{2,40})["']""")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _STRING_OPENING = re.compile(r'(?:push\(\[1, ?|JSON\.parse\()(?=")')
 
@@ -39,6 +40,16 @@ def state_claim(scripts: list[LexborNode], name: str) -> Claim | None:
         if likeness(words_of(own_name), wanted) >= 0.75:
             claims.append(_claim(fields))
     return max(claims, key=_fullness, default=None)
+
+
+def tracked_brand(scripts: list[LexborNode], name: str) -> str | None:
+    """A brand that an analytics call reports, if the product's name bears it out."""
+    words = words_of(name)
+    for script in scripts:
+        for brand in _TRACKED_BRAND.findall(script.text())[:_MAX_HITS]:
+            if words_of(brand) and words_of(brand) <= words:
+                return plain(brand)
+    return None
 
 
 def _fullness(claim: Claim) -> tuple[int, ...]:

@@ -87,9 +87,10 @@ def _wordless_button(layout: Layout) -> tuple[int | None, str, bool]:
         if box.tag not in ("input", "button", "a", "img") or not _is_kept(layout, box.start):
             continue
         label = layout.line(box) or box.node.attrs.get("value") or box.node.attrs.get("alt") or ""
-        if len(label) <= _MAX_TEXT and not _state_said(label):
-            if box.roles & Role.BUY or (not len(box) and says("buy", label)):
-                return box.start, label or "buy button", not box.context & Role.DISABLED
+        if len(label) > _MAX_TEXT or not (box.roles & Role.BUY or (not len(box) and says("buy", label))):
+            continue
+        if not _state_said(label):
+            return box.start, label or "buy button", not box.context & Role.DISABLED
     return None, "", False
 
 

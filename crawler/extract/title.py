@@ -11,11 +11,12 @@ MAX_NAME = 400  # characters
 _MAX_CANDIDATES = 150
 _WORD = re.compile(f"[{HAN}]|[^\\W_{HAN}]+")
 _SITE_SEPARATOR = re.compile(r" [-|–—:·»•]+ |[|｜_]")
-# Tried in turn, each with the agreement that it needs with what the page calls itself.
+_SURE = 0.6  # the likeness at which no further search is made
+# Tried in turn, each with the likeness that it needs and a head start.
 _SEARCHES = (
-    ("h1", 0.3),
-    ("h2, h3, [itemprop=name]", 0.6),
-    ("[class*=title i], [class*=name i], [id*=title i], [id*=name i], b, strong", 0.75),
+    ("h1", 0.3, 0.35),
+    ("h2, h3, [itemprop=name]", 0.6, 0.1),
+    ("[class*=title i], [class*=name i], [id*=title i], [id*=name i], b, strong", 0.75, 0.0),
 )
 
 
@@ -39,34 +40,34 @@ def without_site(title: str) -> str:
     return parts[0] if 2 * len(parts[0]) >= len(longest) else longest
 
 
-def find_title(tree: LexborHTMLParser, names: list[str], site: str) -> LexborNode | None:
+def find_title(tree: LexborHTMLParser, names: list[str], site_names: set[str]) -> LexborNode | None:
     """The heading that best agrees with `names`: the page's title and its markup's product."""
     known = [words_of(name) for name in names if name]
-    fallback = None
-    for selector, needed in _SEARCHES:
-        best, best_score = None, needed
+    best, best_score, fallback = None, 0.0, None
+    for selector, needed, head_start in _SEARCHES:
         for node in tree.css(selector)[:_MAX_CANDIDATES]:
             text = tidy(node.text(separator=" "))
-            if not text or len(text) > MAX_NAME or _is_logo(node, text, site):
+            if not text or len(text) > MAX_NAME or text.lower() in site_names:
                 continue
-            if node.tag == "h1" and fallback is None:
+            is_h1 = node.tag == "h1"
+            if is_h1 and _is_logo(node):
+                continue
+            if is_h1 and fallback is None:
                 fallback = node
             words = words_of(text)
-            score = max((likeness(words, each) for each in known), default=1.0)
-            if score > best_score and (node.tag == "h1" or not _is_in_frame(node)):
+            alike = max((likeness(words, each) for each in known), default=float(is_h1))
+            score = alike + head_start
+            if alike >= needed and score > best_score and (is_h1 or not _is_in_frame(node)):
                 best, best_score = node, score
-        if best is not None:
-            return best
-    return fallback
+        if best_score - head_start >= _SURE:
+            break
+    return best or fallback
 
 
-def _is_logo(node: LexborNode, text: str, site: str) -> bool:
+def _is_logo(node: LexborNode) -> bool:
     link = node.css_first("a[href]")
-    return (
-        text.lower() == site.lower()
-        or "logo" in (node.attrs.get("class") or node.id or "").lower()
-        or (link is not None and link.attrs.get("href") == "/")
-    )
+    is_home_link = link is not None and link.attrs.get("href") == "/"
+    return is_home_link or "logo" in (node.attrs.get("class") or node.id or "").lower()
 
 
 def _is_in_frame(node: LexborNode) -> bool:

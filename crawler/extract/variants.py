@@ -1,5 +1,6 @@
 """One offer for each variant that a page sells."""
 
+from decimal import Decimal
 from urllib.parse import parse_qsl, urlsplit
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ _SEPARATORS = " -–—:|/(（"
 _CHOICE_NAMES = ("variant", "variation", "sku", "version", "option", "size", "capacity", "storage")
 
 
-def option_variants(layout: Layout, locale: Locale) -> Claim | None:
+def option_variants(layout: Layout, locale: Locale, shown: Decimal | None) -> Claim | None:
     """The choices of a drop-down beside the title, where each states its own price."""
     block = layout.title
     while block and block.parent and len(block.parent) <= 120:
@@ -46,7 +47,8 @@ def option_variants(layout: Layout, locale: Locale) -> Claim | None:
                         availability=marked_availability(text[price.start :]),
                     )
                 )
-        if len(rows) > 1:
+        # A list of extras, such as warranties, does not hold the product's own price.
+        if len(rows) > 1 and (shown is None or any(row.price == shown for row in rows)):
             return Claim("drop-down", Row(name=""), tuple(rows))
     return None
 
@@ -81,6 +83,10 @@ def offers_of(page: Page, main: Row, claims: list[Claim]) -> tuple[list[Row], st
             for each in others
         ]
         first = replace(first, price=main.price, list_price=main.list_price, currency=main.currency)
+    if all((each.name, each.price) == (first.name, first.price) for each in others):
+        return [main], None  # codes alone: no shopper could tell these apart
+    if first.sku is None and all(each.sku != main.sku for each in others):
+        first.sku = main.sku
     return [first, *others], claim.source
 
 

@@ -154,6 +154,10 @@ class ConditionReader:
         if unit in self._by_unit and not amount["sign"]:
             if not is_bounded and not label and _NETWORK.fullmatch(amount[0].rstrip("的")):
                 return None
+            # The `11T` of a model's name, and the `1T5` of a code, are no terabytes.
+            is_code = amount.string[amount.end() : amount.end() + 1].isdigit()
+            if not is_bounded and not label and (is_code or (unit == "t" and first > 1)):
+                return None
             if not amount["first"][0].isdigit() and not is_bounded:
                 return None
             attribute = self._attribute(unit, second or first, label, columns)

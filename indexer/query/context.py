@@ -5,7 +5,6 @@ import time
 from dataclasses import dataclass
 
 from catalog.home import Home
-from catalog.text import fold
 from indexer.curated import Curated, curated_version
 from indexer.engine import Engine, View
 from indexer.query.conditions import ConditionReader
@@ -39,7 +38,6 @@ class Contexts:
         self._home = home
         self._engine = engine
         self._conditions = ConditionReader(home.verticals)
-        self._fillers = frozenset(map(fold, home.verticals.words.get("fillers", ())))
         self._changing = threading.Lock()
         self._latest: Context | None = None
         self._next_check = 0.0
@@ -70,7 +68,7 @@ class Contexts:
             vocabulary = Vocabulary(view, thesaurus, curated.words, home)
             self._learnt_at = time.monotonic()
         frequencies = Frequencies(view)
-        words = WordReader(vocabulary, frequencies, self._fillers)
+        words = WordReader(vocabulary, frequencies, home.verticals.words)
         prices = Prices(view, home.settings)
         return Context(
             home, view, version, curated, self._conditions, vocabulary, frequencies, words, prices

@@ -1,9 +1,10 @@
 """Reads plain words into groups. A product matches the words when it matches every group."""
 
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from catalog.text import ATOM, is_han
+from catalog.text import ATOM, fold, is_han
 from indexer import terms
 from indexer.plan import All, Best, Node, Term
 from indexer.query.frequencies import Frequencies
@@ -56,12 +57,13 @@ def _all(nodes: list[Node]) -> Node:
 
 class WordReader:
     def __init__(
-        self, vocabulary: Vocabulary, frequencies: Frequencies, fillers: frozenset[str]
+        self, vocabulary: Vocabulary, frequencies: Frequencies, lists: Mapping[str, list[str]]
     ) -> None:
         self._vocabulary = vocabulary
         self._thesaurus = vocabulary.thesaurus
         self._df = frequencies
-        self._fillers = fillers
+        self._fillers = frozenset(map(fold, lists.get("fillers", ())))
+        self._units = frozenset(stem(fold(unit)) for unit in lists.get("units", ()))
 
     def groups(self, tokens: list[Token]) -> list[Group]:
         stems = [token.stem for token in tokens]
@@ -86,7 +88,7 @@ class WordReader:
             after = tokens[at + 1] if at + 1 < len(tokens) else None
             pieces = None
             if token.text.isdigit():
-                if before and after and after.start == token.end and len(token.text) > 1:
+                if before and after and after.start == token.end and after.text.isascii():
                     pieces = self._split_number(before, token.text, after.stem)
             elif len(token.text) > 1 and not self._is_known_here(before, token, after):
                 pieces = self._split_letters(before, token.text, after.stem if after else None)
@@ -130,7 +132,10 @@ class WordReader:
                 ends_hold = (
                     len(rest) > 1 or df[pair(rest, after or "")] or _is_number(before)
                 ) and (len(path[0]) > 1 or df[pair(before or "", path[0])] or _is_number(after))
-                if ends_hold or self._df[terms.MODEL + text] or self._df[terms.PHRASE_END + rest]:
+                stray_letters = sum(len(piece) == 1 for piece in (*path, rest))
+                if df[terms.MODEL + text] or (
+                    stray_letters < 2 and (ends_hold or df[terms.PHRASE_END + rest])
+                ):
                     return [*path, rest]
             elif len(path) == 1 and self._thesaurus.entries.get((last,)) and df[stem(rest)]:
                 # `appleiphone` and `samsungs24`, whose brand the title may spell otherwise.
@@ -165,25 +170,31 @@ class WordReader:
         return words
 
     def _are_bound(self, tokens: list[Token], at: int) -> bool:
+        """Whether an atom and the one before it are parts of one code or one measure."""
         left, right = tokens[at - 1], tokens[at]
+        touch = left.end == right.start
         if right.text == "+":
-            return self._df[pair(left.stem, right.stem)] > 0 or left.end == right.start
-        letters, number = (right, left) if left.text[0].isdigit() else (left, right)
-        if not number.text[0].isdigit() or not letters.text.isalpha() or is_han(letters.text):
+            return touch or self._df[pair(left.stem, right.stem)] > 0
+        letters, number = (right, left) if _is_number(left.text) else (left, right)
+        if not _is_number(number.text) or not letters.text.isalpha() or is_han(letters.text):
             return False
-        if len(letters.text) > _LONGEST_BOUND_LETTERS or letters.text in _BETWEEN_SIZES:
-            # `2x4` is two sizes, but `x70` is a model.
-            return (
-                letters.text == "x"
-                and left.end == right.start
-                and not (letters is left and at > 1 and _is_number(tokens[at - 2].text))
-                and not (letters is right and tokens[at + 1 :] and _is_number(tokens[at + 1].text))
-            )
-        if (letters.stem,) in self._thesaurus.entries and letters is right:
-            return self._df[pair(left.stem, right.stem)] > 0 and len(letters.text) == 1
-        return left.end == right.start or (
-            len(letters.text) == 1 and self._df[pair(left.stem, right.stem)] > 0
-        )
+        if letters is right and right.stem in self._units:
+            return touch or any(self._df[pair(left.stem, u)] for u in self._unit_spellings(right))
+        if len(letters.text) > _LONGEST_BOUND_LETTERS:
+            return False
+        # What lies on the letters' far side tells the sizes of `2x4` from the model `x70`.
+        beyond = tokens[at + 1 : at + 2] if letters is right else tokens[max(at - 2, 0) : at - 1]
+        if beyond and _is_number(beyond[0].text):
+            is_apart = letters is left and beyond[0].end < left.start
+            if letters.text == "x" and not (is_apart and touch):
+                return False
+            if letters is left and left.stem in self._units and not touch:
+                return False
+        return touch or (len(letters.text) == 1 and self._df[pair(left.stem, right.stem)] > 0)
+
+    def _unit_spellings(self, unit: Token) -> list[str]:
+        entry = self._thesaurus.entries.get((unit.stem,))
+        return [unit.stem, *(stems[0] for stems in entry.others)] if entry else [unit.stem]
 
     def _chinese_words(self, tokens: list[Token]) -> list[list[Token]]:
         df, words, at = self._df, list[list[Token]](), 0
@@ -253,8 +264,12 @@ class WordReader:
             return literal._replace(brand=brand)
         products = max(n for _, _, n in present)
         weight = df.idf_of(products)
-        if literal.is_known:
-            weight = literal.weight if brand else min(literal.weight, weight * len(literal.clues))
+        if literal.is_known and (brand or len(literal.tokens) > 1):
+            weight = literal.weight
+        elif literal.is_known:
+            # A rare spelling of a common thing says no more than the common one.
+            weight = min(literal.weight, weight)
+            literal = literal._replace(node=_reweighed(literal.node, weight), weight=weight)
         weight_of_others = weight * (1.0 if brand else share)
         nodes: list[Node] = [
             _all([Term(term, weight_of_others / len(own)) for term in own]) for _, own, _ in present
@@ -305,17 +320,21 @@ class WordReader:
             tokens,
             [tuple(part) for part in parts],
             characters + pairs,
-            all([df[term.text] for term in required]),
+            all(df[term.text] for term in required),
         )
 
     def _code_group(self, tokens: list[Token]) -> Group:
         stems = tuple([token.stem for token in tokens])
         pairs = [weighed(term, self._df) for term in _terms_of(stems)]
         numbers = [weighed(s, self._df, 0.3) for s in stems if s[0].isdigit()]
-        is_known = all([self._df[term.text] for term in pairs])
-        # A unit that the title spells out, or leaves out: `18v`, `12oz`.
-        clues = pairs + (numbers if stems[0][0].isdigit() else [])
-        return Group(_all([*pairs]), sum(t.weight for t in pairs), tokens, [stems], clues, is_known)
+        is_known = all(self._df[term.text] for term in pairs)
+        group = Group(_all([*pairs]), sum(t.weight for t in pairs), tokens, [stems], pairs, is_known)
+        if len(tokens) > 2 or tokens[1].stem not in self._units:
+            return group
+        # A title may spell the unit another way, or leave it out.
+        others = [(stems[0], unit) for unit in self._unit_spellings(tokens[1])[1:]]
+        group = self._with_others(group, others, share=1.0)
+        return group._replace(clues=[*pairs, *numbers])
 
     def _number_group(self, words: list[list[Token]], at: int) -> Group:
         """Specs and descriptions are full of numbers, so there one counts only beside its word."""
@@ -343,7 +362,10 @@ class WordReader:
         return self._with_others(group, apart, share=1.0)
 
 
-_BETWEEN_SIZES = frozenset({"x"})
+def _reweighed(node: Node, weight: float) -> Node:
+    if isinstance(node, Best):
+        return Best(tuple(_reweighed(child, weight) for child in node.children))
+    return Term(node.text, weight) if isinstance(node, Term) else node
 
 
 def _is_number(text: str | None) -> bool:

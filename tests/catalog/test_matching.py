@@ -55,6 +55,9 @@ def test_offers_of_one_thing_join(shelf, one, other):
         ("Samsung Galaxy A15 4G 128GB", "Samsung Galaxy A15 5G 128GB"),
         ("Samsung Smartphone", "Samsung Smartphone"),
         ("USB cable", "USB cable"),
+        ("速联 300M 双频无线路由器 R7", "迅达 300M 双频无线路由器"),
+        ("Canon IXUS 700 数码相机", "Canon PowerShot SX700 数码相机"),
+        ("三星 MLT-D101S 黑色硒鼓", "彩印 硒鼓 三星 MLT-D101S 黑色"),
         ("Sony WH-1000XM5 Headphones", "Sony WH-1000XM5 Ear Pads"),
         ("Sony WH-1000XM5 Headphones", "Sony WH-1000XM4 Headphones"),
         (DRILL, "Acme Battery for Cordless Drill DX500"),
@@ -98,7 +101,7 @@ def test_a_vague_offer_does_not_bridge_two_variants(shelf):
     [
         (["华为Mate 70(12GB/256GB)", "HUAWEI Mate70 12+512G 黑色", "HUAWEI Mate 70 5G"], 1),
         (["Sony WH-1000XM5 Black", "Sony WH-1000XM5 Silver"], 1),
-        (["小米MIX Fold(12GB/256GB)", "Xiaomi MIX FOLD 12GB+512GB"], 1),
+        (["小米MIX Fold 手机", "Xiaomi MIX FOLD 12GB+512GB"], 1),
         (["华为Mate 70", "华为Mate 70 Pro", "华为Mate 70 Pro+", "华为Mate 70 手机壳"], 4),
         (["华为 5G手机 8GB+128GB", "华为 5G手机 12GB+256GB"], 2),
         (["Samsung Smartphone", "Samsung Smartphone", "Mug 2", "Mug 2"], 4),

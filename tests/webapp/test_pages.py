@@ -173,3 +173,13 @@ def test_a_blocked_product_is_gone_everywhere(own_client, shop):
 def test_chinese_pages_give_a_brand_both_its_names(app):
     page = parsed(app.test_client(), "/search?brand=Xiaomi&lang=zh")
     assert texts(page, ".chip") == ["品牌：Xiaomi 小米"]
+
+
+def test_a_foreign_price_shows_its_worth_and_has_its_own_chart(own_client, shop, monkeypatch):
+    monkeypatch.setenv("SPECSEEK_RATES", "USD=7")
+    home, client = own_client()
+    shop.stock(home, "North", [shop.phone("Xiaomi 15", "Xiaomi", 3999)])
+    shop.stock(home, "West", [shop.phone("Xiaomi 15", "Xiaomi", 500, currency="USD")])
+    results = parsed(client, "/search")
+    assert texts(results, ".cost") == ["from $500 ≈ CN¥3,500"]
+    assert texts(parsed(client, link(results, ".row a")), ".lowest-label") == ["$500", "CN¥3,999"]
