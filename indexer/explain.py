@@ -21,12 +21,12 @@ def explain(view: View, reading: Reading, ranking: Ranking, hits: list[Hit]) -> 
         if nodes
     }
     plans |= {s[0]: Plan(match=these, signals=(s,), limit=len(ids)) for s in ranking.signals}
-    scores: dict[int, list[tuple[str, float]]] = {hit: [] for hit in ids}
+    scores: dict[int, list[tuple[str, float]]] = {product: [] for product in ids}
     for name, plan in plans.items():
         matches = view.run(plan)
-        for hit, score in zip(matches.ids, matches.scores, strict=True):
+        for product, score in zip(matches.ids, matches.scores, strict=True):
             if score:
-                scores[hit].append((name, score))
+                scores[product].append((name, score))
     for hit in hits:
         rest = hit.score - sum(score for _, score in scores[hit.id])
         if abs(rest) > 0.01:

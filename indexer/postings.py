@@ -93,7 +93,8 @@ class _Collector:
         counted = np.where(np.diff(keys, prepend=-1) == 0, REPEAT, 1.0) * (keys & 65535)
         frequency = np.add.reduceat(counted, firsts) / 4096
         impacts = np.ceil(IMPACT_SCALE * frequency / (SATURATION + frequency)).astype(np.uint8)
-        return *np.divmod(posting[firsts], max(row_count, 1)), impacts
+        numbers, rows = np.divmod(posting[firsts], max(row_count, 1))
+        return numbers, rows, impacts
 
 
 def make_postings(
@@ -195,7 +196,7 @@ def _phrase_ends(
     # How many asides have opened so far in each token's own text.
     opens = _per_token(tokens, _ASIDES.__contains__)
     opened = np.cumsum(opens)
-    before_text = (opened - opens)[np.searchsorted(tokens.text, tokens.text)]
+    before_text: Ints = (opened - opens)[np.searchsorted(tokens.text, tokens.text)]
     outside: NDArray[np.bool_] = ends & (opened == before_text)
     return outside
 

@@ -73,7 +73,7 @@ def _likeliest(
     """A beam search over the catalogue's character pairs. Each sound lists its characters."""
     df.fetch([char for chars in sounds for char in chars])
     taught = vocabulary.taught_pairs
-    choices = []
+    choices: list[list[str]] = []
     for at, chars in enumerate(sounds):
         # The characters of a taught word stay in, however rare they are.
         later = set(sounds[at + 1]) if at + 1 < len(sounds) else set()
@@ -98,7 +98,7 @@ def _likeliest(
                     longer.append((score + step, text + char))
                 elif may_end:
                     longer.append((score + _JOINT + math.log((df[char] + 1) / size), text + char))
-        ends_in_word = [path for path in longer if _meet(*path[1][-2:], taught, df)]
+        ends_in_word = [path for path in longer if _meet(path[1][-2], path[1][-1], taught, df)]
         paths = list({*nlargest(_PATHS_KEPT, ends_in_word), *nlargest(40, longer)})
     whole = [(s, t) for s, t in paths if len(t) == 1 or _meet(t[-2], t[-1], taught, df)]
     return nlargest(_PATHS_KEPT, whole)

@@ -1,6 +1,6 @@
 """Reads plain words into groups. A product matches the words when it matches every group."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -251,7 +251,7 @@ class WordReader:
         )
 
     def _with_others(
-        self, literal: Group, others: list[Stems], brand: str | None = None, share: float = SYNONYM
+        self, literal: Group, others: Sequence[Stems], brand: str | None = None, share: float = SYNONYM
     ) -> Group:
         """Another spelling scores as the commonest does, so that a rare one gains nothing."""
         df = self._df

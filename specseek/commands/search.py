@@ -31,8 +31,7 @@ def command(
         result = open_searcher(home).search(request)
         connection = home.database.held()
         if as_json:
-            answer = msgspec.json.decode(msgspec.json.encode(search_answer(connection, result)))
-            answer |= {"explanation": result.explanation} if explain else {}
+            answer = search_answer(connection, result, highlight=False)
             click.echo(msgspec.json.encode(answer).decode())
         else:
             click.echo("\n".join(describe(result, cards(connection, [h.id for h in result.hits]))))
