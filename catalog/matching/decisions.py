@@ -3,7 +3,7 @@
 from itertools import product
 
 import msgspec
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, Exists, exists, select
 
 from catalog.cards import Card
 from catalog.errors import UserError
@@ -15,7 +15,7 @@ from catalog.offers import BY_ID, BY_PRODUCT, Offer
 from catalog.products import cards, current_id
 from catalog.store.composing import compose
 from catalog.tables.matching import match_decisions, match_links
-from catalog.tables.products import offers
+from catalog.tables.products import offers, products
 from catalog.upsert import put_rows
 
 
@@ -77,6 +77,7 @@ def doubtful(home: Home, limit: int) -> list[DoubtfulPair]:
         .join_from(match_links, low, low.c.id == match_links.c.low_id)
         .join(high, high.c.id == match_links.c.high_id)
         .where(low.c.product_id != high.c.product_id, ~share_a_source, ~decided)
+        .where(_is_shown(low.c.product_id), _is_shown(high.c.product_id))
         .order_by(match_links.c.score.desc(), match_links.c.low_id, match_links.c.high_id)
     )
     scores: dict[tuple[int, int], int] = {}
@@ -88,6 +89,10 @@ def doubtful(home: Home, limit: int) -> list[DoubtfulPair]:
                 scores.setdefault((min(one, other), max(one, other)), points)
         shown = {card.id: card for card in cards(connection, [id for p in scores for id in p])}
     return [DoubtfulPair(shown[one], shown[other], n) for (one, other), n in scores.items()]
+
+
+def _is_shown(product_id: ColumnElement[int]) -> Exists:
+    return exists().where(products.c.id == product_id, products.c.is_live)
 
 
 def _offers_of(ledger: Ledger, product_id: int) -> list[Offer]:

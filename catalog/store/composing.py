@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from catalog import pending
 from catalog.cards import Card, CardOffer
@@ -19,6 +19,7 @@ from catalog.matching.incremental import match
 from catalog.money import UNKNOWN_CURRENCY, to_major
 from catalog.offers import BY_PRODUCT, Offer
 from catalog.tables.base import fingerprint
+from catalog.tables.curation import curation
 from catalog.tables.products import indexables, page_notes, products
 from catalog.tables.sites import sites
 from catalog.upsert import put_rows
@@ -31,7 +32,8 @@ _PRODUCT_COLUMNS = ("id", "merged_into", "is_live", "family", "digest", "dropped
 _STATES = select(products.c.id, products.c.digest, products.c.merged_into).where(
     products.c.id.in_(KEYS)
 )
-_SOURCES = select(sites.c.id, sites.c.name, sites.c.down_since, sites.c.authority).where(
+_IS_BLOCKED = exists().where(curation.c.kind == "block_site", curation.c.subject == sites.c.name)
+_SOURCES = select(*sites.c["id", "name", "down_since", "authority"], _IS_BLOCKED).where(
     sites.c.id.in_(KEYS)
 )
 _NOTES = select(
@@ -49,6 +51,7 @@ class _Source(NamedTuple):
     name: str
     down_since: int | None
     authority: float
+    is_blocked: bool
 
 
 class _Notes(NamedTuple):
@@ -107,7 +110,7 @@ def compose(
     packed_rows, emptied, queued = [], [], []
     for id in sorted({*product_ids, *members}):
         old_digest, old_target = states.get(id, (None, None))
-        if voices := voices_of(members.get(id, ())):
+        if voices := voices_of(filter(composer.shows, members.get(id, ()))):
             card, indexable, dropped_at = composer.product(id, voices)
             encoded, packed = _encode(card), _pack(indexable)
             if (digest := fingerprint(encoded + packed)) != old_digest:
@@ -135,6 +138,10 @@ class _Composer:
         page_ids = {offer.page_id for offer in offers if offer.page_id is not None}
         self._sources = {id: _Source(*rest) for id, *rest in ledger.rows(_SOURCES, site_ids)}
         self._notes = {id: _Notes(*rest) for id, *rest in ledger.rows(_NOTES, page_ids)}
+
+    def shows(self, offer: Offer) -> bool:
+        """A blocked site's offers stay stored and matched, so that unblocking loses nothing."""
+        return not self._sources[offer.site_id].is_blocked
 
     def product(self, id: int, voices: list[Voice]) -> tuple[Card, Indexable, int | None]:
         """With the time at which its lowest price fell, if its last move was down."""

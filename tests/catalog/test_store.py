@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from catalog import images, products, store
+from catalog.curation import add_rule, remove_rule
 from catalog.errors import UserError
 from catalog.home import Home
 from catalog.sites import update_site
@@ -232,3 +233,28 @@ def test_concurrent_writers_neither_repeat_nor_lose_offers(shelf):
         list(pool.map(write, sources))
     assert shelf.groups() == {frozenset({("a", str(n)), ("b", str(n))}) for n in range(10)}
     assert sum(len(card.offers) for card in shelf.cards()) == 20
+
+
+def test_a_blocked_site_vanishes_until_it_is_unblocked(shelf):
+    drill = "Acme Cordless Drill DX500"
+    shared = shelf.add({"name": drill, "price": 5, "specs": {"Power": "9 W"}}, source="spam")
+    shelf.put({"name": drill, "price": 9}, source="shop")
+    own = shelf.add("Garden hose", source="spam")
+    before, site = shelf.cards(), shelf.site("spam")
+    shelf.drain()
+    with shelf.home.database.writing() as connection:
+        rule = add_rule(connection, "block_site", "spam")
+        store.refresh_site(shelf.home, connection, site)
+    later = shelf.add("Garden rake", source="spam")
+    assert shelf.drain() == {shared, own}
+    assert [(card.id, card.price) for card in shelf.cards()] == [(shared, 9)]
+    assert [each.sources for each in shelf.read(products.indexables, [shared, own])] == [["shop"]]
+    shown = shelf.detail(shared)
+    assert ([offer.source for offer in shown.offers], shown.specs) == (["shop"], [])
+    assert shelf.detail(own) is None
+
+    with shelf.home.database.writing() as connection:
+        remove_rule(connection, rule.id)
+        store.refresh_site(shelf.home, connection, site)
+    assert shelf.drain() == {shared, own, later}
+    assert shelf.cards()[:2] == before
