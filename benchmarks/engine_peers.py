@@ -12,10 +12,9 @@ import numpy as np
 import tantivy
 from whoosh import analysis, fields, index, query, sorting
 
+from benchmarks.workload import FACETS
 from indexer import plan as p
 from indexer.batch import Batch
-
-FACETS = ("brand", "category")
 
 Search = Callable[[], int]  # returns the total
 
