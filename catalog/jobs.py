@@ -31,6 +31,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     arguments: dict[str, Any]  # of a crawl: `mode`, and for a push `urls`
     state: State
     process: str | None
+    node: str | None
     stop_requested: bool
     stats: dict[str, Any]
     message: str | None

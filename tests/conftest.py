@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from catalog.home import Home
 
+pytest_plugins = ["tests.services.fixtures"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

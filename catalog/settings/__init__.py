@@ -13,7 +13,9 @@ from msgspec import Meta, inspect
 
 from catalog.settings.admin import AdminSettings
 from catalog.settings.crawl import CrawlSettings
+from catalog.settings.opensearch import OpenSearchSettings
 from catalog.settings.schedule import ScheduleSettings
+from catalog.settings.scrapyd import ScrapydSettings
 from catalog.settings.section import Section
 from catalog.settings.web import WebSettings
 from catalog.structured import convert, parse_toml, read_text
@@ -23,7 +25,11 @@ Currency = Annotated[str, Meta(pattern="^[A-Z]{3}$")]
 
 class Settings(Section, frozen=True):
     database_url: Annotated[
-        str, Meta(description="SQLAlchemy URL. Empty means SQLite in the data folder.")
+        str,
+        Meta(
+            description="Such as `mysql://USER:PASSWORD@HOST/DATABASE`, for MySQL or MariaDB."
+            " Empty means SQLite in the data folder."
+        ),
     ] = ""
     currency: Annotated[Currency, Meta(description="The currency that `rates` convert into.")] = (
         "CNY"
@@ -38,6 +44,8 @@ class Settings(Section, frozen=True):
     stale_days: Annotated[
         int, Meta(ge=1, description="Days after which a crawled offer, not seen again, is stale.")
     ] = 30
+    opensearch: OpenSearchSettings = msgspec.field(default_factory=OpenSearchSettings)
+    scrapyd: ScrapydSettings = msgspec.field(default_factory=ScrapydSettings)
     crawl: CrawlSettings = msgspec.field(default_factory=CrawlSettings)
     schedule: ScheduleSettings = msgspec.field(default_factory=ScheduleSettings)
     web: WebSettings = msgspec.field(default_factory=WebSettings)

@@ -1,6 +1,6 @@
-"""Crawls and reindexes: asked for, running and finished."""
+"""Crawls and reindexes, from request to record, and how processes keep out of each other's way."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, String
+from sqlalchemy import JSON, BigInteger, Boolean, Column, ForeignKey, Index, String
 
 from catalog.tables.base import Id, LongText, Seconds, id_column, table
 
@@ -14,6 +14,7 @@ jobs = table(
     # Set while the job runs, so that the database itself refuses two runs of the same thing.
     Column("exclusive", String(40), unique=True),
     Column("process", String(300)),  # `HOST:PID` of whoever last vouched for the running job
+    Column("node", String(300)),  # the Scrapyd node that was given the job
     Column("stop_requested", Boolean, nullable=False, default=False),
     Column("stats", JSON, nullable=False),
     Column("message", LongText),
@@ -23,4 +24,20 @@ jobs = table(
     Column("finished_at", Seconds),
     Index(None, "state"),
     Index(None, "site_id"),
+)
+
+# See `catalog.leases`.
+leases = table(
+    "leases",
+    Column("duty", String(32), primary_key=True),
+    Column("holder", String(300), nullable=False),
+    Column("renewed_at", Seconds, nullable=False),
+)
+
+# Each MySQL connection's latest commit. See `catalog.backends.replay`.
+receipts = table(
+    "receipts",
+    Column("writer", Id, primary_key=True, autoincrement=False),
+    Column("number", BigInteger, nullable=False),
+    Column("written_at", Seconds, nullable=False),
 )

@@ -1,0 +1,1 @@
+"""What `catalog.database` does differently on each kind of database."""

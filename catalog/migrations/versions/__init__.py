@@ -1,0 +1,1 @@
+"""One frozen module for each format of the database."""
