@@ -131,7 +131,7 @@ class OpenSearch(Service):
 
 @dataclass(kw_only=True)
 class Scrapyd(Service):
-    """Runs this checkout's spiders as the project `specseek`, with `environment` set for them."""
+    """Runs this checkout's spiders with no egg, and with `environment` set for them."""
 
     name = "scrapyd"
     shuns_root = False
