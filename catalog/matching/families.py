@@ -16,6 +16,7 @@ NETWORK = re.compile(r"_?([45]g)$")
 # Above every product ID, which names a family of one, and below what JavaScript would round.
 _FIRST_ID = 2**52
 _HAS_DIGIT = re.compile("[0-9]").search
+_LATIN_NAME = re.compile("[a-z+]").match
 
 
 def family_key(row: Row, title: Title, vertical: str | None, titles: TitleReader) -> str | None:
@@ -26,8 +27,8 @@ def family_key(row: Row, title: Title, vertical: str | None, titles: TitleReader
     telling = titles.accessories.devices.sub("", MEMORY.sub("", key))
     if not _HAS_DIGIT(telling):
         # `MIX Fold` is a model, but `Smartphone` and a bare `iPhone` are kinds of thing.
-        is_named = vertical and title.brand and not title.is_accessory and telling.isascii()
-        if not (is_named and squeeze(titles.brands.mention.sub("", telling))):
+        is_device = vertical and title.brand and not title.is_accessory
+        if not (is_device and _LATIN_NAME(squeeze(titles.brands.mention.sub("", telling)))):
             return None
     return f"{title.brand or ''}{key}"
 

@@ -1,7 +1,7 @@
 """Scores a pair of offers. The score depends on those two alone, and not on their order."""
 
-from catalog.matching.codes import compare_codes
-from catalog.matching.traits import DECISIVE_VARIANT, EDITIONS, Traits
+from catalog.matching.codes import Kinship, compare_codes, kinship
+from catalog.matching.traits import CONTRAST, DECISIVE_VARIANT, EDITIONS, Traits
 
 CERTAIN = 200  # they share an identifier
 LIKELY = 60  # enough to join, unless another offer is nearly as likely
@@ -15,7 +15,7 @@ _CODE = 66
 _SAME_PART = 12
 _WORDS_BESIDE_CODE = 36
 _WORDS_ALONE = 80
-_SWAPPED_WORD = -14
+_SWAPPED_WORD = -24
 _RIVAL_CODE = -40
 _LOOSE_CODE = -40
 _UNSHARED_CODES = (0, -21, -45)  # by how many of the two have a code that the other lacks
@@ -26,7 +26,17 @@ _UNSHARED_NUMBERS = -25
 _OTHER_AMOUNT = -30
 _OTHER_FIRST_WORD = -10
 _OTHER_TARGET = -30
+_OTHER_FIGURE = -30
+_OTHER_COLOURS = -24
+_OTHER_MAKER = -20
+_SAME_MAKER = 6
+_OTHER_FINISH = -40
+_SIBLING = -30
+_SIBLING_LIKENESS = 0.75
+_FIRM_CODE = 0.75
 _FEWEST_WORDS = 4
+_CAPACITIES = ("gb", "tb")
+_TELLING_MPN = 5  # characters
 _SINGLE = frozenset("1")
 
 
@@ -63,10 +73,34 @@ def conflict(one: Traits, other: Traits) -> bool:
     return bool(
         (one.model and other.model and one.model != other.model)
         or (one.colours and other.colours and one.colours.isdisjoint(other.colours))
-        or one.facts.get("pack", _SINGLE) != other.facts.get("pack", _SINGLE)
+        or _are_other_packs(one, other)
+        or _are_other_capacities(one, other)
         or _is_accessory_of(one, other)
         or _is_accessory_of(other, one)
     )
+
+
+def _are_other_packs(one: Traits, other: Traits) -> bool:
+    """A title that gives no count means one piece, unless the part number says that it is equal."""
+    unstated = not (one.facts.get("pack") and other.facts.get("pack"))
+    if unstated and _same_part(one, other):
+        return False
+    return one.facts.get("pack", _SINGLE) != other.facts.get("pack", _SINGLE)
+
+
+def _are_other_capacities(one: Traits, other: Traits) -> bool:
+    """For things such as drives and memory cards, whose size no vertical reads."""
+    if DECISIVE_VARIANT in one.variant and DECISIVE_VARIANT in other.variant:
+        return False
+    left, right = (
+        frozenset(amount + unit for unit in _CAPACITIES for amount in each.facts.get(unit, ()))
+        for each in (one, other)
+    )
+    return _each_has_more(left, right)
+
+
+def _same_part(one: Traits, other: Traits) -> bool:
+    return one.part_number is not None and one.part_number == other.part_number
 
 
 def _are_other_editions(one: Traits, other: Traits) -> bool:
@@ -76,6 +110,8 @@ def _are_other_editions(one: Traits, other: Traits) -> bool:
         return False
     # In `10 Pro Series Cable` and `Pro Series Cable 10`, the word is not the number's.
     has_plus = any("plus" in after for each in (one, other) for after in each.editions.values())
+    if _same_part(one, other) and not (has_plus or one.model or other.model):
+        return False
     words = EDITIONS & one.words
     return has_plus or not words or words != EDITIONS & other.words
 
@@ -84,7 +120,7 @@ def _is_accessory_of(accessory: Traits, other: Traits) -> bool:
     """Titles are often misread as accessories, so two that name the same thing are excused."""
     if not accessory.is_accessory or other.is_accessory:
         return False
-    same_part = other.part_number is not None and accessory.part_number == other.part_number
+    same_part = _same_part(accessory, other) or accessory.part_number in other.codes
     same_thing = not accessory.accessory_words or accessory.accessory_words & other.accessory_words
     return bool(other.model) or not (same_part or (same_thing and not _made_for(accessory, other)))
 
@@ -99,9 +135,13 @@ def _same_brand(one: Traits, other: Traits) -> bool:
     if left == right:
         return bool(left)
     short, long = sorted((left, right), key=len)
-    return (len(short) > 3 and long.startswith(short)) or (
-        not (one.brand and other.brand) and (left in other.words or right in one.words)
-    )
+    if len(short) > 3 and long.startswith(short):
+        return True
+    # Shops disagree on whether the brand is the maker, its parent or its product line.
+    shares_mpn = one.mpn and one.mpn == other.mpn and len(one.mpn) >= _TELLING_MPN
+    if one.brand and other.brand and not shares_mpn:
+        return False
+    return left in other.words or right in one.words
 
 
 def _score_of_model(one: Traits, other: Traits) -> int:
@@ -109,6 +149,8 @@ def _score_of_model(one: Traits, other: Traits) -> int:
         return DOUBTFUL - 1
     network_unknown = "network" not in one.variant or "network" not in other.variant
     if (one.mpn and other.mpn) or (network_unknown and one.names_network != other.names_network):
+        return DOUBTFUL
+    if _each_has_more(one.colours, other.colours) or _take_other_sides(one, other):
         return DOUBTFUL
     return (
         _SAME_MODEL
@@ -121,23 +163,30 @@ def _score_of_model(one: Traits, other: Traits) -> int:
 def _score_of_titles(one: Traits, other: Traits) -> float:
     likeness = _word_likeness(one, other)
     codes = compare_codes(one, other)
+    same_brand = _same_brand(one, other)
     points = max(
-        _CODE * codes.evidence + _WORDS_BESIDE_CODE * likeness,
+        (_CODE + _SAME_MAKER * same_brand) * codes.evidence + _WORDS_BESIDE_CODE * likeness,
         _score_of_words(one, other, likeness) + _UNSHARED_CODES[codes.sides_with_own],
     )
     points += _RIVAL_CODE * codes.has_rivals + _LOOSE_CODE * codes.looseness
     # A shared part number outweighs small disagreements, which are mostly slips.
-    same_part = one.part_number is not None and one.part_number == other.part_number
+    same_part = _same_part(one, other)
     doubt = 0.2 if same_part else 0.5 if codes.evidence >= 1 else 1.0
+    # Titles that are alike but for a swapped detail come from one range, not from one product.
+    is_alike = likeness >= _SIBLING_LIKENESS and not same_part
     return (
         points
         + _SAME_PART * same_part
         + doubt * _OTHER_AMOUNT * _disagreements(one, other)
         + doubt * _OTHER_TARGET * _each_has_more(one.fitted, other.fitted)
         + doubt * _OTHER_THING * _are_unlike(one.accessory_words, other.accessory_words)
-        + _OTHER_FIRST_WORD * (1 - likeness) * (not same_part and not _same_brand(one, other))
+        + _OTHER_FIRST_WORD * (1 - likeness) * (not same_part and not same_brand)
+        + _OTHER_MAKER * (not same_part and not same_brand and codes.evidence < _FIRM_CODE)
         + _IMITATION * (not same_part and (_imitates(one, other) or _imitates(other, one)))
         + doubt * _UNSHARED_NUMBERS * _each_has_more(one.numbers, other.numbers)
+        + _OTHER_FINISH * (_adds_a_finish(one, other) or _adds_a_finish(other, one))
+        + _SIBLING * (is_alike and _each_has_more(one.figures, other.figures))
+        + _SIBLING * (is_alike and codes.evidence < _FIRM_CODE and _swap_a_word(one, other))
         + _OTHER_SIZE * (bool(one.size and other.size) and one.size != other.size)
     )
 
@@ -149,9 +198,23 @@ def _score_of_words(one: Traits, other: Traits, likeness: float) -> float:
         return 0.0
     return (
         _WORDS_ALONE * likeness
-        + _SWAPPED_WORD * _each_has_more(one.words, other.words)
+        + _SWAPPED_WORD * _swap_a_word(one, other)
         + _UNSHARED_NUMBERS * (one.numbers != other.numbers)
+        + _OTHER_COLOURS * (bool(one.colours and other.colours) and one.colours != other.colours)
+        + _OTHER_FIGURE * _each_has_more(one.figures, other.figures)
     )
+
+
+def _swap_a_word(one: Traits, other: Traits) -> bool:
+    return _each_has_more(one.words | one.colours, other.words | other.colours)
+
+
+def _adds_a_finish(one: Traits, plain: Traits) -> bool:
+    """Its part number has one more letter, which does not stand for the colour of `plain`."""
+    long, short = one.part_number, plain.part_number
+    if not (long and short and plain.colours and long[:-1] == short):
+        return False
+    return kinship(long, short, one, plain) == Kinship.COUSIN
 
 
 def _imitates(one: Traits, original: Traits) -> bool:
@@ -173,7 +236,13 @@ def _word_likeness(one: Traits, other: Traits) -> float:
 
 
 def _disagreements(one: Traits, other: Traits) -> int:
-    return sum(values.isdisjoint(other.facts.get(key, values)) for key, values in one.facts.items())
+    facts = one.facts.items()
+    return sum(_each_has_more(values, other.facts.get(key, values)) for key, values in facts)
+
+
+def _take_other_sides(one: Traits, other: Traits) -> bool:
+    sides = ((key, values) for key, values in one.facts.items() if key.startswith(CONTRAST))
+    return any(values.isdisjoint(other.facts.get(key, values)) for key, values in sides)
 
 
 def _each_has_more(one: frozenset[str], other: frozenset[str]) -> bool:

@@ -16,6 +16,7 @@ from catalog.wordlists import any_word
 
 # Where only one of two offers of a model states this, they may well be different variants.
 DECISIVE_VARIANT = "storage_gb"
+CONTRAST = "contrast"  # starts the keys of those facts that are no amounts
 
 # Longer titles only add sales words, and a description names its own model early or not at all.
 _TITLE_CHARACTERS = 250
@@ -29,7 +30,7 @@ _COLOURS = {name: colour for colour, names in _WORDS["colours"].items() for name
 _UNITS = {name: unit for unit, names in _WORDS["units"].items() for name in names}
 _MARKS = {name: mark for mark, names in _WORDS["marks"].items() for name in names}
 _CONTRASTS = {
-    name: (f"contrast {group}", str(place))
+    name: (f"{CONTRAST} {group}", str(place))
     for group, members in enumerate(_WORDS["contrasts"])
     for place, names in enumerate(members)
     for name in names.split()
@@ -40,18 +41,29 @@ _TOKEN = re.compile(rf"{_LETTER}+(?:[-/.]{_LETTER}+)*")
 _FIRST_WORD = re.compile(rf"\W*(?:(?:the|an?|new) )?({_TOKEN.pattern}|[{HAN}]{{1,2}})")
 _JOINERS = re.compile(r"[-/.]")
 _HAS_DIGIT = re.compile("[0-9]").search
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]*[1-9])?")
 _HAN_FILLER = re.compile(any_word(_WORDS["han_filler"]))
+_PREAMBLE = re.compile(rf"^(?:\s*(?:{_HAN_FILLER.pattern}|【[^】]{{0,30}}】))+\s*")
 _MARK = re.compile(any_word(_MARKS))
 _HAN_CONTRAST = re.compile(any_word(name for name in _CONTRASTS if not name.isascii()))
-_HAN_COLOUR = re.compile(f"[{''.join(n for n in _COLOURS if not n.isascii())}](?=色|[^{HAN}]|$)")
+_HAN_COLOUR = re.compile(
+    f"[{''.join(n for n in _COLOURS if not n.isascii())}](?=色|[^{HAN}]|$)"
+    f"|(?![{_WORDS['not_colours']}])[{HAN}](?=色(?![{HAN}]))"
+)
+_PHRASES = {phrase: word for word, phrases in _WORDS["phrases"].items() for phrase in phrases}
+_PHRASE = re.compile(any_word(_PHRASES))
+_DIMENSIONS = re.compile(r"(?<![a-z0-9.-])([0-9]{3,4}) x (?=[0-9]{3,4}(?![0-9]))")
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))
 _AMOUNT = re.compile(
-    rf"(?<![a-z0-9.])(?<![a-z0-9]-)([0-9]+(?:\.[0-9]+)?(?:-[0-9]+)?)[ -]?({_UNIT})(?![a-z0-9])"
+    rf"(?<![a-z0-9.])(?<![a-z0-9]-)([0-9]+(?:[./][0-9]+)?(?:-[0-9]+(?:/[0-9]+)?)?)"
+    rf"[ -]?({_UNIT})(?![a-z0-9]|(?<=w)/)"
 )
 # Figures that describe a product without naming it: 1080p, 2.4GHz, 10/100, 4x, 7.1-channel, MP3.
 _FIGURE = re.compile(
     r"[0-9]{1,3}(?:[./][0-9]+)+(?:-?[a-z]+)?|[0-9]{1,3}-(?:in-[0-9]+|[a-z]{3,})|[0-9]+(?:[gkm]?hz|mp|bit|rpm)"
     r"|(?:480|720|1080)[pi]|(?:[0-9]{1,2}|[0-9]{2,3}0)[gmvwx]|[0-9]+[gmk]b(?:ps|/s)|[48]k|[23]d|mp[34]|usb[0-9.]+|cat[5-7]e?|ddr[2-5]|f/.*"
+    r"|[0-9.]+(?:x[0-9.]+)+|(?:sata|class|cl|rev|gen|rj-?)[0-9]{1,2}|20[0-3][0-9]|[0-9]{1,2}(?:st|nd|rd|th)"
+    r"|(?:32|64|128|256|512)g|x{0,3}[sml]/1[5-9][05]|1[5-9][05]/x{0,3}[sml]|[2-6][0-9]00k"
 )
 _EDITION = re.compile(
     rf"([0-9]+)[a-z]?(?![a-z0-9.])|([0-9]+)[a-z]??(?=(?:{'|'.join(EDITIONS)})(?![a-z]))"
@@ -86,6 +98,7 @@ class Traits(msgspec.Struct, array_like=True, gc=False):
     described_codes: tuple[str, ...]
     fitted: frozenset[str]  # the words and codes of what it is made for
     numbers: frozenset[str]  # too short to be codes
+    figures: frozenset[str]  # every number that stands outside its codes
     size: str | None  # clothes and shoes share a code, and end their title with the size
     words: frozenset[str]  # Chinese as pairs of characters
 
@@ -108,13 +121,17 @@ class TraitReader:
 
     def read(self, offer: Offer) -> Traits:
         sheet = read_sheet(offer.sheet)
-        title = fold(offer.name[:_TITLE_CHARACTERS])
+        whole = fold(offer.name[:_TITLE_CHARACTERS])
+        title = _PREAMBLE.sub("", whole) or whole
         first = _FIRST_WORD.match(title)
         brand, brand_end = self._brands.leading(title, 0)
-        title = title[brand_end:] if brand else title
+        title = title[brand_end:] if brand else title.removeprefix(f"{fold(offer.brand or '')} ")
+        title = _PHRASE.sub(lambda found: f" {_PHRASES[found[0]]} ", title)
+        title = _DIMENSIONS.sub(r"\1x", title) if " x " in title else title
         facts: dict[str, set[str]] = {}
         for amount, unit in _AMOUNT.findall(title):
             facts.setdefault(_UNITS[unit], set()).add(amount.removesuffix(".0"))
+        amounts = list(facts.values())
         plain = _AMOUNT.sub(" ", title) if facts else title
         own, fitted = self._own_and_fitted(plain)
         if sheet.is_accessory:
@@ -131,13 +148,14 @@ class TraitReader:
         contrasts = [word for word in words if word in _CONTRASTS]
         words -= _COLOURS.keys()
         if not title.isascii():
-            colours.update(_COLOURS[char] for char in _HAN_COLOUR.findall(title))
+            colours.update(_COLOURS.get(char, char) for char in _HAN_COLOUR.findall(title))
             contrasts += _HAN_CONTRAST.findall(title)
             words.update(_character_pairs(plain))
         for group, side in map(_CONTRASTS.__getitem__, contrasts):
             facts.setdefault(group, set()).add(side)
         mpn = _stated_mpn(offer.mpn)
-        part_number = mpn or _part_number(offer.name)
+        titled_part = _part_number(offer.name)
+        part_number = mpn or titled_part
         codes = _codes(tokens)
         if part_number and not any(part_number.endswith(code) and len(code) > 4 for code in codes):
             codes = (*codes, part_number)
@@ -145,6 +163,8 @@ class TraitReader:
         described_tokens = _TOKEN.findall(self._own_and_fitted(_AMOUNT.sub(" ", described))[0])
         mentions = () if sheet.brand_key else self._brands.mention.findall(title)
         family_key = None if sheet.is_accessory else sheet.family_key
+        # A title that merely mentions a device leaves its part number in the key.
+        is_model = sheet.vertical and not (titled_part and sheet.model_key.endswith(titled_part))
         network = NETWORK.search(sheet.model_key) if sheet.vertical else None
         attributes = sheet.attributes
         variant = {key: str(attributes[key]) for key in self._variant_keys if key in attributes}
@@ -161,10 +181,10 @@ class TraitReader:
             is_accessory=sheet.is_accessory,
             accessory_words=frozenset(map(_singular, accessory_words)),
             family_key=family_key,
-            model=family_key if sheet.vertical else None,
+            model=family_key if is_model else None,
             names_network=network is not None,
             variant=variant,
-            marks=frozenset(_MARKS[word] for word in _MARK.findall(title)),
+            marks=frozenset(_MARKS[word] for word in _MARK.findall(whole)),
             colours=frozenset(colours),
             facts={key: frozenset(values) for key, values in facts.items()},
             editions=_editions(plain),
@@ -173,6 +193,7 @@ class TraitReader:
             described_codes=_codes(described_tokens),
             fitted=frozenset(_JOINERS.sub("", t) for t in fitted_tokens if _HAS_DIGIT(t)),
             numbers=frozenset(numbers),
+            figures=_figures(tokens + fitted_tokens).union(*amounts),
             size=size[1] if (size := _SIZE.search(title)) else None,
             words=frozenset(words),
         )
@@ -240,6 +261,11 @@ def _words(tokens: list[str]) -> tuple[set[str], set[str]]:
 def _codes(tokens: list[str]) -> tuple[str, ...]:
     codes = filter(None, (_read_token(token)[0] for token in tokens))
     return tuple(dict.fromkeys(codes))[:_MOST_CODES]
+
+
+def _figures(tokens: list[str]) -> frozenset[str]:
+    figures = (token for token in tokens if _HAS_DIGIT(token) and not _read_token(token)[0])
+    return frozenset(_NUMBER.findall(" ".join(figures)))
 
 
 def _spaced_codes(tokens: list[str]) -> frozenset[str]:
