@@ -1,39 +1,32 @@
 """Which pages a crawl has yet to fetch. A page leaves the queue when its results are committed."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import msgspec
-from sqlalchemy import (
-    Connection,
-    Integer,
-    Update,
-    case,
-    cast,
-    delete,
-    func,
-    insert,
-    or_,
-    select,
-    update,
-)
+from sqlalchemy import Connection, Update, case, delete, func, insert, or_, select, update
 
 from catalog import clock
 from catalog.database import in_chunks
-from catalog.pages import RECORDS, PageRecord, State, records
+from catalog.pages import RECORDS, Kind, PageRecord, State, records
 from catalog.tables.crawl import crawl_states, pages
 
-# Turns. A link's turn is within a thousand of zero, and what we knew already comes before it.
+# Turns. A link's turn is above `KNOWN`, and what we knew already comes before it.
 FIRST = -10_000
-_KNOWN_PRODUCT = -5_000
-_DUE = -2_000
+_PRODUCT = -6_000
+_DUE = -3_000
+KNOWN = -2_000
+_LAST = 5_000
+
+# The pages that offers are read from. Every lap visits them, whatever its budget.
+OFFER_KINDS: tuple[Kind, ...] = ("product", "specs")
 
 
 class CrawlState(msgspec.Struct):
     """What a site's crawl remembers between runs. A lap is one walk, however often resumed."""
 
     lap: int = 0
-    lap_started_at: int = 0
+    active_at: int = 0
     is_unfinished: bool = False
     is_full: bool = False
     recipe: int = 0  # fingerprint of the rules and options that the stored pages were read with
@@ -54,34 +47,71 @@ def save_state(connection: Connection, site_id: int, state: CrawlState) -> None:
     connection.execute(insert(crawl_states), values)
 
 
-def queue_known(
-    connection: Connection, site_id: int, state: CrawlState, done_since: int | None
-) -> None:
-    """Queues every product and sitemap, and whatever else is due, unless fetched since then."""
-    fetched = _queue(site_id).values(lap=state.lap).where(pages.c.state != State.HELD)
-    fetched = fetched.where(pages.c.fetched_at.is_not(None))
-    if done_since is not None:
-        fetched = fetched.where(or_(pages.c.lap < state.lap, pages.c.fetched_at < done_since))
-    # Pages that the site points to most, and that change most often, go first.
+def queue_known(connection: Connection, site_id: int, state: CrawlState) -> None:
+    """Starts a lap with every product and sitemap, and whatever else is due."""
+    # Pages that the site points to most, and that change most often, go first and come due sooner.
     days = pages.c.revisit_seconds // clock.DAY
-    urgency = days * 10 - cast(pages.c.authority * 300, Integer)
-    is_product = pages.c.kind == "product"
-    is_due = pages.c.fetched_at + pages.c.revisit_seconds <= clock.now()
+    urgency = days * 10 - func.round(pages.c.authority * 300)
+    interval = pages.c.revisit_seconds * (1 - pages.c.authority / 2)
+    is_due = pages.c.fetched_at + interval <= clock.now()
     if state.is_full:  # links lead to the rest again
-        is_due = pages.c.kind.in_(("list", "gone", "duplicate"))
-    turn = case((is_product, _KNOWN_PRODUCT), (pages.c.kind == "sitemap", FIRST + 1), else_=_DUE)
+        is_due = pages.c.kind.in_(("gone", "duplicate"))
+    turn = case(
+        (pages.c.kind == "product", _PRODUCT), (pages.c.kind == "sitemap", FIRST + 1), else_=_DUE
+    )
+    wanted = or_(pages.c.kind.in_((*OFFER_KINDS, "sitemap")), is_due)
+    connection.execute(_queue(site_id).where(wanted).values(lap=state.lap, turn=turn + urgency))
+
+
+def queue_unsettled(connection: Connection, site_id: int, lap: int) -> None:
+    """Gives another chance to what earlier runs held, could not fetch, or parked in this lap."""
+    connection.execute(_queue(site_id).where(pages.c.state == State.FAILED).values(turn=_LAST))
+    connection.execute(_queue(site_id).where(pages.c.state == State.HELD))
+    connection.execute(_queue(site_id).where(pages.c.state == State.PARKED, pages.c.lap == lap))
+
+
+def queue_held(connection: Connection, site_id: int, symptoms: Collection[str]) -> None:
+    held = (pages.c.state == State.HELD, pages.c.symptom.in_(symptoms))
+    connection.execute(_queue(site_id).where(*held).values(turn=FIRST))
+
+
+def queue_lone_spec_pages(connection: Connection, site_id: int) -> int:
+    """Has spec pages that no product page claimed read afresh, and counts them."""
+    lone = (pages.c.kind == "specs", pages.c.original_id.is_(None), pages.c.state == State.DONE)
+    return connection.execute(_afresh(site_id).where(*lone)).rowcount
+
+
+def queue_ids(connection: Connection, site_id: int, page_ids: Iterable[int]) -> None:
+    """Has these pages fetched and read afresh, whether or not they changed."""
+    for chunk in in_chunks(list(page_ids)):
+        connection.execute(_afresh(site_id).where(pages.c.id.in_(chunk)))
+
+
+def forget_readings(connection: Connection, site_id: int) -> None:
+    """After a change of rules, no page is unchanged and no field counts as lost."""
+    forgotten = {"etag": None, "last_modified": None, "content": None, "revisit_seconds": 0}
     connection.execute(
-        fetched.where(or_(is_product, pages.c.kind == "sitemap", is_due)).values(
-            turn=turn + urgency
-        )
+        update(pages).where(pages.c.site_id == site_id).values(fields=0, **forgotten)
     )
 
 
-def take(connection: Connection, site_id: int, count: int, taken: set[int]) -> list[PageRecord]:
+def take(
+    connection: Connection,
+    site_id: int,
+    count: int,
+    taken: Collection[int],
+    *,
+    kinds: Collection[Kind] | None = None,
+    keys: Collection[int] | None = None,
+) -> list[PageRecord]:
     """The next pages in turn, other than those with the IDs in `taken`."""
-    queued = (pages.c.site_id == site_id, pages.c.state == State.QUEUED)
-    query = RECORDS.where(*queued).order_by(pages.c.turn, pages.c.id).limit(count + len(taken))
-    return [page for page in records(connection, query) if page.id not in taken][:count]
+    query = RECORDS.where(pages.c.site_id == site_id, pages.c.state == State.QUEUED)
+    if kinds is not None:
+        query = query.where(pages.c.kind.in_(kinds))
+    if keys is not None:
+        query = query.where(pages.c.key.in_(keys))
+    query = query.where(pages.c.id.not_in(taken)).order_by(pages.c.turn, pages.c.id)
+    return records(connection, query.limit(count))
 
 
 def count(connection: Connection, site_id: int, state: State = State.QUEUED) -> int:
@@ -91,34 +121,26 @@ def count(connection: Connection, site_id: int, state: State = State.QUEUED) -> 
 
 def shift_shapes(connection: Connection, site_id: int, shifts: Mapping[int, int]) -> None:
     """Moves the turn of waiting links, as we learn what their shape of URL yields."""
-    waiting = (pages.c.site_id == site_id, pages.c.state == State.QUEUED, pages.c.kind == "unknown")
+    is_waiting = pages.c.state.in_((State.QUEUED, State.PARKED))
+    waiting = (pages.c.site_id == site_id, is_waiting, pages.c.turn > KNOWN)
     for shapes in in_chunks(list(shifts), 200):
         shift = case({shape: shifts[shape] for shape in shapes}, value=pages.c.shape)
         moved = update(pages).where(*waiting, pages.c.shape.in_(shapes))
         connection.execute(moved.values(turn=pages.c.turn + shift))
 
 
-def unpark(connection: Connection, site_id: int, families: Iterable[int]) -> None:
+def unpark(connection: Connection, site_id: int, lap: int, families: Iterable[int]) -> None:
     for chunk in in_chunks(list(families)):
-        parked = (pages.c.state == State.PARKED, pages.c.family.in_(chunk))
+        parked = (pages.c.state == State.PARKED, pages.c.lap == lap, pages.c.family.in_(chunk))
         connection.execute(_queue(site_id).where(*parked))
 
 
-def queue_ids(connection: Connection, site_id: int, page_ids: Iterable[int]) -> None:
-    """Has these pages fetched and read afresh, whether or not they changed."""
-    for chunk in in_chunks(list(page_ids)):
-        afresh = _queue(site_id).values(etag=None, last_modified=None, content=None)
-        connection.execute(afresh.where(pages.c.id.in_(chunk)))
-
-
-def held(connection: Connection, site_id: int, after_id: int, limit: int) -> list[PageRecord]:
-    wanted = (pages.c.site_id == site_id, pages.c.state == State.HELD, pages.c.id > after_id)
-    return records(connection, RECORDS.where(*wanted).order_by(pages.c.id).limit(limit))
-
-
-def release_held(connection: Connection, site_id: int, state: State) -> None:
-    is_held = (pages.c.site_id == site_id, pages.c.state == State.HELD)
-    connection.execute(update(pages).where(*is_held).values(state=state))
+def held_symptoms(connection: Connection, site_id: int) -> list[tuple[str, int, int]]:
+    """Each symptom, with the number of pages that show it and when the latest began to."""
+    held = (pages.c.site_id == site_id, pages.c.state == State.HELD)
+    query = select(pages.c.symptom, func.count(), func.max(pages.c.held_since)).where(*held)
+    rows = connection.execute(query.group_by(pages.c.symptom))
+    return [(symptom, number, since) for symptom, number, since in rows]
 
 
 def product_fields(connection: Connection, site_id: int) -> Counter[int]:
@@ -130,3 +152,7 @@ def product_fields(connection: Connection, site_id: int) -> Counter[int]:
 
 def _queue(site_id: int) -> Update:
     return update(pages).where(pages.c.site_id == site_id).values(state=State.QUEUED)
+
+
+def _afresh(site_id: int) -> Update:
+    return _queue(site_id).values(etag=None, last_modified=None, content=None, turn=_PRODUCT)

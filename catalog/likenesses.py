@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, or_, select
+from sqlalchemy import Connection, or_, select, update
 
 from catalog.database import in_chunks
 from catalog.pages import RECORDS, PageRecord, records, replace_details
 from catalog.tables.crawl import likenesses, pages
+from catalog.tables.products import offers
 
 
 class Likeness(NamedTuple):
@@ -39,3 +40,9 @@ def candidates(
 def save_likenesses(connection: Connection, found: Mapping[int, Likeness | None]) -> None:
     rows = {id: likeness._asdict() if likeness else None for id, likeness in found.items()}
     replace_details(connection, likenesses, rows)
+
+
+def hand_over(connection: Connection, old_page_id: int, new_page_id: int) -> None:
+    """Lets a copy of a page carry on its offers, with their IDs and price history."""
+    moved = update(offers).where(offers.c.page_id == old_page_id)
+    connection.execute(moved.values(page_id=new_page_id))

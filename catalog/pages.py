@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, inse
 
 from catalog.database import in_chunks
 from catalog.tables.crawl import crawl_states, likenesses, links, pages, snapshots
+from catalog.upsert import put_rows
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -27,10 +28,13 @@ class State(IntEnum):
     QUEUED = 1
     PARKED = 2  # its family of URLs has been a waste of requests in this lap
     HELD = 3  # it lost something, which a second look must confirm
+    FAILED = 4  # the next run tries it again
 
 
-class PageRecord(msgspec.Struct, kw_only=True):
-    id: int = 0
+class PageRecord(msgspec.Struct, gc=False):
+    """The fields are the table's columns, in order."""
+
+    id: int  # 0 until it is stored
     site_id: int
     key: int  # the fingerprint of `url`
     url: str
@@ -39,9 +43,11 @@ class PageRecord(msgspec.Struct, kw_only=True):
     turn: int = 0  # lower is fetched sooner
     shape: int = 0  # see `crawler.shapes`
     family: int = 0
+    feeder: int = 0  # the family of the page that led here
     barren: int = 0  # pages in a row that led here and showed nothing new
     anchors: str = ""  # texts of links to it, one a line
     lap: int = 0  # the last walk over the site that queued it
+    listed_lap: int = 0  # the last one in which a list showed it
     fetched_at: int | None = None
     revisit_seconds: int = 0
     etag: str | None = None
@@ -84,9 +90,7 @@ _UPDATE = update(pages).where(pages.c.id == bindparam("page_id"))
 
 def records(connection: Connection, query: Any) -> list[PageRecord]:
     """The result of a query that narrows `RECORDS`."""
-    return [
-        PageRecord(**dict(zip(_COLUMNS, row, strict=True))) for row in connection.execute(query)
-    ]
+    return [PageRecord(*row) for row in connection.execute(query).all()]
 
 
 def by_key(connection: Connection, site_id: int, keys: Iterable[int]) -> dict[int, PageRecord]:
@@ -95,6 +99,14 @@ def by_key(connection: Connection, site_id: int, keys: Iterable[int]) -> dict[in
         page.key: page
         for chunk in in_chunks(list(keys))
         for page in records(connection, of_site.where(pages.c.key.in_(chunk)))
+    }
+
+
+def by_id(connection: Connection, page_ids: Iterable[int]) -> dict[int, PageRecord]:
+    return {
+        page.id: page
+        for chunk in in_chunks(list(page_ids))
+        for page in records(connection, RECORDS.where(pages.c.id.in_(chunk)))
     }
 
 
@@ -116,9 +128,8 @@ def of_kinds(
 
 
 def add(connection: Connection, new: Sequence[PageRecord]) -> None:
-    if new:
-        names = [name for name in _COLUMNS if name != "id"]
-        connection.execute(insert(pages), [{n: getattr(page, n) for n in names} for page in new])
+    """Inserts pages, which do not learn their IDs."""
+    put_rows(connection, pages, _COLUMNS[1:], [msgspec.structs.astuple(page)[1:] for page in new])
 
 
 def save(connection: Connection, changed: Iterable[PageRecord], *columns: str) -> None:
@@ -139,11 +150,13 @@ def replace_details(
         connection.execute(insert(table), rows)
 
 
-def save_snapshots(connection: Connection, sources: Mapping[int, Source], now: int) -> None:
-    rows = {
-        id: {"url": url, "size": size, "stored_size": len(data), "fetched_at": now, "source": data}
-        for id, (url, size, data) in sources.items()
-    }
+def save_snapshots(connection: Connection, sources: Mapping[int, Source | None], now: int) -> None:
+    """None deletes a page's snapshot."""
+    rows: dict[int, dict[str, Any] | None] = dict.fromkeys(sources)
+    for id, source in sources.items():
+        if source:
+            sizes = {"size": source.size, "stored_size": len(source.packed)}
+            rows[id] = {"url": source.url, **sizes, "fetched_at": now, "source": source.packed}
     replace_details(connection, snapshots, rows)
 
 

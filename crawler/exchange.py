@@ -43,3 +43,7 @@ class Postponed(FetchError):
     def __init__(self, kind: str, message: str, retry_at: int | None = None) -> None:
         super().__init__(kind, message)
         self.retry_at = retry_at
+
+
+class Stopped(Exception):
+    """The operator, the scheduler or a signal has ended the run."""
