@@ -9,7 +9,10 @@ from indexer.plan import Matches, Plan
 
 
 class View(Protocol):
-    """The index at one moment. All the steps of one search use the same view."""
+    """The index as of one moment. All the steps of one search use the same view.
+
+    A cluster may answer a later call from a newer state, but never one call from two indexes.
+    """
 
     @property
     def version(self) -> str:
@@ -41,7 +44,8 @@ class Engine(Protocol):
     def view(self) -> View:
         """The latest committed state, or an empty one. Cheap enough to call for each request.
 
-        Raises `Unavailable` if the index is damaged and no earlier state is at hand.
+        Raises `Unavailable` if the index is damaged or out of reach, and no earlier state is at
+        hand. So may any other call to an engine or a view.
         """
 
     def warm(self) -> None:

@@ -18,6 +18,7 @@ from indexer import documents
 from indexer.batch import Batch
 from indexer.bulk import analysed, read_batch
 from indexer.engine import Engine
+from indexer.engines import is_following, is_usable, set_following
 
 Progress = Callable[[int, int], None]  # work done, and work in all
 
@@ -33,7 +34,7 @@ def sync(home: Home, engine: Engine, progress: Progress | None = None) -> int:
         recompose_if_outdated(home)
         with home.database.reading() as connection:
             backlog = pending.count(connection)
-        if engine.signature() != documents.signature(home) or (
+        if not is_usable(home, engine) or (
             backlog > ROWS_PER_UPDATE and backlog > _REBUILD_SHARE * engine.view().size
         ):
             return _rebuild(home, engine, progress) + _drain(home, engine, None)
@@ -71,6 +72,8 @@ def _drain(home: Home, engine: Engine, progress: Progress | None) -> int:
 
 
 def _rebuild(home: Home, engine: Engine, progress: Progress | None) -> int:
+    if is_new := not is_following(home):
+        set_following(home, False)  # the former index misses the work that is done from here on
     with home.database.reading() as connection:
         covered = np.array([row for row, _ in pending.take(connection, pending.count(connection))])
         ids = np.array(product_ids(connection), np.int64)
@@ -86,6 +89,8 @@ def _rebuild(home: Home, engine: Engine, progress: Progress | None) -> int:
     with closing(analysed(home, ids)) as batches:
         engine.rebuild(reported(batches), documents.signature(home))
     _forget(home, covered.tolist())
+    if is_new:
+        set_following(home, True)
     return len(ids)
 
 

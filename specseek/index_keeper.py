@@ -2,13 +2,15 @@
 
 import threading
 import time
+from contextlib import suppress
 
 from catalog import clock, jobs, pending
+from catalog.errors import Unavailable
 from catalog.home import Home
 from catalog.jobs import Job
 from catalog.store import expire_stale
 from indexer.engine import Engine
-from indexer.engines import open_engine
+from indexer.engines import is_usable, open_engine
 from indexer.sync import rebuild, sync
 from specseek.configuration import ConfigurationWatch
 from specseek.indexing import make_searchable
@@ -18,6 +20,7 @@ _POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 0.5
 # How long a missing or damaged index can go unnoticed while nothing is being stored.
 _CHECK_SECONDS = 10
+_OUTAGE_PAUSE_SECONDS = 2
 
 
 class IndexKeeper:
@@ -26,8 +29,24 @@ class IndexKeeper:
         self._engine = engine
         self._check = Every(_CHECK_SECONDS)
         self._housekeeping = Every(clock.HOUR)
+        self._outage: str | None = None
 
     def step(self) -> None:
+        """Outlasts an outage. The work waits in SQL meanwhile."""
+        try:
+            self._work()
+        except Unavailable as error:
+            if self._outage != str(error):
+                self._outage = str(error)
+                log.error("%s Changes are kept, and indexing will be tried again.", error)
+            self._check = Every(_CHECK_SECONDS)
+            time.sleep(_OUTAGE_PAUSE_SECONDS)
+        else:
+            if self._outage:
+                self._outage = None
+                log.info("The index is up to date again")
+
+    def _work(self) -> None:
         connection = self._home.database.held()
         if pending.take(connection, 1) or self._check.is_due():
             sync(self._home, self._engine)
@@ -89,6 +108,16 @@ class _Reindex:
                     self._is_over.set()
 
 
+def _prepare(home: Home, engine: Engine) -> None:
+    if not home.settings.opensearch.url:
+        make_searchable(home, engine)
+        return
+    # A node starts although the cluster is down, or another node is rebuilding a usable index.
+    with suppress(Unavailable):
+        if not is_usable(home, engine):
+            make_searchable(home, engine)
+
+
 def _main() -> None:
     with supervised_part():
         while True:
@@ -96,7 +125,7 @@ def _main() -> None:
             with Home() as home:
                 watch = ConfigurationWatch(home.path)
                 engine = open_engine(home)
-                make_searchable(home, engine)
+                _prepare(home, engine)
                 print("ready", flush=True)
                 keeper = IndexKeeper(home, engine)
                 while not watch.has_changed_validly():

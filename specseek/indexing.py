@@ -1,5 +1,6 @@
 """Makes what a command has stored searchable before it returns."""
 
+from catalog.errors import Unavailable
 from catalog.home import Home
 from indexer.engine import Engine
 from indexer.engines import open_engine
@@ -14,4 +15,10 @@ def make_searchable(home: Home, engine: Engine | None = None) -> int:
             bar.total = total
             bar.update(done - bar.n)
 
-        return sync(home, engine or open_engine(home), show)
+        try:
+            return sync(home, engine or open_engine(home), show)
+        except Unavailable as error:
+            raise Unavailable(
+                f"{error} What was stored is safe. A running server, or `specseek reindex`, makes"
+                " it searchable once that is mended."
+            ) from error

@@ -5,7 +5,7 @@ import ssl
 import time
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -95,6 +95,8 @@ class Cluster:
 
         def ask() -> Json:
             reply: Json = self.client.get(index=index, id=id, _source=source, ignore=404)
+            if not (isinstance(reply, dict) and ("found" in reply or "error" in reply)):
+                raise exceptions.SerializationError
             # An alias that led to an index which has just gone leads to another by now.
             if reply.get("error", {}).get("index", index) != index:
                 raise _Incomplete
@@ -127,15 +129,17 @@ class Cluster:
 
     def has_lost(self, index: str) -> bool:
         """Whether some shard has had no copy on any node for a long time."""
-        with explained():
+        # Asked after a failure, which tells the operator more than a second one would.
+        with suppress(Unavailable, TypeError), explained():
             shards = self.client.cat.shards(
                 index=index, format="json", h="prirep,state,unassigned.for", time="s"
             )
-        return any(
-            (shard["prirep"], shard["state"]) == ("p", "UNASSIGNED")
-            and float(shard["unassigned.for"]) >= _LOST_AFTER_SECONDS
-            for shard in shards
-        )
+            return any(
+                (shard["prirep"], shard["state"]) == ("p", "UNASSIGNED")
+                and float(shard["unassigned.for"]) >= _LOST_AFTER_SECONDS
+                for shard in shards
+            )
+        return False
 
 
 def _read(ask: Callable[[], Json]) -> Json:
@@ -154,7 +158,7 @@ def _read(ask: Callable[[], Json]) -> Json:
 
 @contextmanager
 def explained() -> Iterator[None]:
-    """Visitors may see these messages, so they hold no address and no credentials."""
+    """These messages reach logs and the records of jobs, so they hold no credentials."""
     try:
         yield
     except _Incomplete as error:
@@ -189,10 +193,7 @@ def _is_too_complex(error: exceptions.TransportError) -> bool:
 
 def _why(error: Json) -> str:
     cause = (error.get("root_cause") or [error])[0]
-    kind = cause["type"].removesuffix("_exception").replace("_", " ")
-    # The reasons of other kinds may name nodes and their addresses.
-    is_telling = kind in ("cluster block", "mapper parsing", "illegal argument", "validation")
-    return f"{kind} ({cause['reason']})" if is_telling else kind
+    return f"{cause.get('type')} ({str(cause.get('reason'))[:300]})"
 
 
 def _urls(text: str) -> list[str]:

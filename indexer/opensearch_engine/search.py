@@ -14,7 +14,9 @@ MOST_BUCKETS = 60_000  # a reply may have 65,535
 _EXACT_TOTAL = 40_000
 _EXACT_FACET = 3_000
 _MOST_FOLDED_LABELS = 2_000  # each has a sketch of its own
-_SPARE_LABELS_PER_SHARD = 500
+# Each shard reports this many more labels than are wanted, for those that lead only overall.
+_SPARE_LABELS = 500
+_SPARE_FOLDED_LABELS = 100
 
 # The value of the last field, but the same for all products that an earlier field has placed.
 _LATER_SORT = """
@@ -102,37 +104,33 @@ class Search:
     def _labels(self, column: str, size: int) -> Json:
         field, start = layout.label_field(column)
         size = max(min(size, MOST_BUCKETS), 1)
-        terms = {"field": field, "size": size, "shard_size": size + _SPARE_LABELS_PER_SHARD}
+        terms = {"field": field, "size": size, "shard_size": size + _SPARE_LABELS}
         if start:
             terms["include"] = layout.starting_with(start)
         count: Json = {"terms": terms}
         if self._plan.fold:
-            terms |= {"collect_mode": "breadth_first", "shard_size": 2 * size}
+            terms |= {"collect_mode": "breadth_first", "shard_size": size + _SPARE_FOLDED_LABELS}
             count["aggs"] = {"families": _families(_EXACT_FACET)}
         return self._within_choices(count, column)
 
     def _facet(self, column: str, counted: Json) -> list[tuple[str, int]]:
         plan, buckets = self._plan, counted["own"]["buckets"]
         start = layout.label_field(column)[1]
-        labels = [
-            (
-                each["key"][len(start) :],
-                each["families"]["value"] if plan.fold else each["doc_count"],
-            )
-            for each in buckets
-        ]
-        labels = sorted(labels, key=lambda label: (-label[1], label[0]))[: plan.facet_size]
+        keys = [each["key"][len(start) :] for each in buckets]
+        counts = [each["families"]["value"] if plan.fold else each["doc_count"] for each in buckets]
+        best = sorted((-count, key) for count, key in zip(counts, keys, strict=True))
+        best = best[: plan.facet_size]
         # Labels are fetched by their products, and one left out may still have more families.
         if (
             plan.fold
-            and labels
+            and best
             and counted["own"]["sum_other_doc_count"]
-            and labels[-1][1] < buckets[-1]["doc_count"]
+            and best[-1] > (-buckets[-1]["doc_count"], keys[-1])
             and len(buckets) < _MOST_FOLDED_LABELS
         ):
             more = self._labels(column, min(8 * len(buckets), _MOST_FOLDED_LABELS))
             return self._facet(column, self._count(matching(plan.match), {"more": more})["more"])
-        return labels
+        return [(key, -cost) for cost, key in best]
 
     def _complete(self, found: Matches, edges: dict[str, list[float]]) -> None:
         """Adds the bars of the histograms, and the sizes of the families on the page."""

@@ -6,6 +6,7 @@ import pytest
 
 from catalog import pending
 from catalog.errors import Unavailable
+from catalog.home import Home
 from catalog.products import product_ids
 from catalog.rows import Row
 from catalog.sites import source_named
@@ -15,6 +16,19 @@ from indexer import sync as sync_module
 from indexer.engines import open_engine
 from indexer.plan import EVERYTHING, Plan, Term
 from indexer.sync import rebuild, sync
+
+
+@pytest.fixture(params=["whoosh", "opensearch"])
+def home(request, own_environment, monkeypatch):
+    if request.param == "opensearch":
+        use_opensearch(request, monkeypatch)
+    with Home() as opened:
+        yield opened
+
+
+def use_opensearch(request, monkeypatch):
+    for name, value in request.getfixturevalue("opensearch_environment").items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.fixture
@@ -107,15 +121,35 @@ def test_work_stays_pending_when_the_engine_fails(home, engine, monkeypatch, met
 def test_an_unusable_index_is_rebuilt_from_sql(home, engine, monkeypatch, fault):
     store(home, range(4))
     sync(home, engine)
-    if fault == "missing":
-        shutil.rmtree(home.path / "index")
-    elif fault == "truncated":
-        os.truncate(*(home.path / "index").glob("*.arrays"), 100)
-    else:
+    if fault == "outdated":
         monkeypatch.setattr(documents, "signature", lambda home: "a newer analysis")
+    elif (cluster := home.settings.opensearch).url:
+        from opensearchpy import OpenSearch
+
+        with OpenSearch(cluster.url, timeout=60) as client:
+            if fault == "missing":
+                client.indices.delete(index=f"{cluster.index}*")
+            else:
+                client.delete(index=cluster.index, id=in_sql(home)[0], refresh=True)
+    elif fault == "missing":
+        shutil.rmtree(home.path / "index")
+    else:
+        os.truncate(*(home.path / "index").glob("*.arrays"), 100)
     assert sync(home, engine) == 4
     fresh = open_engine(home)
     assert (found(fresh), fresh.signature()) == (in_sql(home), documents.signature(home))
+
+
+def test_an_index_that_the_other_engine_left_behind_is_rebuilt(request, monkeypatch):
+    for number in range(4):
+        with monkeypatch.context() as patch:
+            if number % 2:
+                use_opensearch(request, patch)
+            with Home() as home:
+                store(home, [number])
+                sync(home, engine := open_engine(home))
+                assert found(engine) == in_sql(home)
+                assert len(in_sql(home)) == number + 1
 
 
 def test_only_a_backlog_that_is_large_for_the_index_takes_the_bulk_path(home, engine, monkeypatch):
@@ -130,6 +164,7 @@ def test_only_a_backlog_that_is_large_for_the_index_takes_the_bulk_path(home, en
     assert (len(rebuilds), steps, found(engine)) == (1, [(4, 6), (6, 6)], in_sql(home))
 
 
+@pytest.mark.parametrize("home", ["whoosh"], indirect=True)
 @pytest.mark.parametrize(("least", "workers"), [(10, 2), (1000, 0)])
 def test_only_a_large_rebuild_starts_workers(home, engine, monkeypatch, least, workers):
     monkeypatch.setattr(bulk, "PRODUCTS_PER_BATCH", 6)

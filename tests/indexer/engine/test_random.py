@@ -62,8 +62,9 @@ def test_answers_equal_the_plain_model(engine, seed, most_id):
             ), plan
 
 
-def test_a_plan_without_a_count_gives_the_same_hits(engine):
-    """On enough products that an engine can skip most of them."""
+def test_a_plan_without_a_count_gives_the_same_hits(folder):
+    """On enough products that most are skipped, which only this engine does."""
+    engine = WhooshEngine(folder)
     dice = Dice(Random(1), 12_000)
     for _ in histories(engine, dice, 4):
         view = engine.view()
