@@ -6,10 +6,11 @@ from sqlalchemy import Connection, delete, func, insert, select
 
 from catalog.clock import now
 from catalog.errors import UserError
+from catalog.home import Home
+from catalog.sites import find_site, site_named
 from catalog.synonyms import parse_synonym
 from catalog.tables.curation import curation
 from catalog.tables.products import products
-from catalog.tables.sites import sites
 from catalog.text import atoms, tidy
 
 Kind = Literal[
@@ -46,8 +47,34 @@ def add_rule(connection: Connection, kind: Kind, subject: str, target: str = "")
 
 
 def remove_rule(connection: Connection, rule_id: int) -> None:
-    if not connection.execute(delete(curation).filter_by(id=rule_id)).rowcount:
-        raise UserError(f"There is no rule {rule_id}.")
+    connection.execute(delete(curation).filter_by(id=rule_id))
+
+
+def impose(home: Home, kind: Kind, subject: str, target: str = "") -> Rule:
+    """Adds a rule, and has it take effect."""
+    with home.database.writing() as connection:
+        rule = add_rule(connection, kind, subject, target)
+        _apply(home, connection, rule)
+        return rule
+
+
+def withdraw(home: Home, rule_id: int) -> Rule:
+    with home.database.writing() as connection:
+        rule = next((rule for rule in all_rules(connection) if rule.id == rule_id), None)
+        if rule is None:
+            raise UserError(f"There is no rule {rule_id}.")
+        remove_rule(connection, rule_id)
+        _apply(home, connection, rule)
+        return rule
+
+
+def follow_site(connection: Connection, name: str, new_name: str | None) -> None:
+    """Keeps a site's rules with it when it is renamed, or drops them when it is removed."""
+    for rule in all_rules(connection):
+        if rule.kind.endswith("_site") and rule.subject == name:
+            remove_rule(connection, rule.id)
+            if new_name:
+                add_rule(connection, rule.kind, new_name)
 
 
 def all_rules(connection: Connection) -> list[Rule]:
@@ -62,18 +89,27 @@ def rules_version(connection: Connection) -> str:
     return f"{count}.{id_sum}"
 
 
+def _apply(home: Home, connection: Connection, rule: Rule) -> None:
+    """A blocked site's offers are left out of the stored products. Other rules act on queries."""
+    if rule.kind == "block_site" and (site := find_site(connection, rule.subject)):
+        from catalog.store import refresh_site
+
+        refresh_site(home, connection, site.id)
+
+
 def _check(connection: Connection, kind: Kind, subject: str, target: str) -> None:
     if kind not in KINDS:
         raise UserError(f"`{kind}` is no kind of rule. Use one of {', '.join(KINDS)}.")
     if len(subject) > LONGEST_SUBJECT:
         raise UserError(f"A rule is limited to {LONGEST_SUBJECT} characters.")
     if kind.endswith("_site"):
-        if connection.scalar(select(sites.c.id).filter_by(name=subject)) is None:
-            raise UserError(f"There is no site named `{subject}`.")
+        site_named(connection, subject)
     elif not atoms(subject):
         raise UserError(f"`{subject}` has no letters or digits.")
     if kind == "synonym":
         parse_synonym(subject)
+    if target and kind != "pin":
+        raise UserError("Only a pin has a target.")
     if kind == "pin" or kind.endswith("_product"):
         text = target if kind == "pin" else subject
         is_number = text.isascii() and text.isdigit() and len(text) < 19

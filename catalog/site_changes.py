@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from catalog import clock, jobs, sites
+from catalog import clock, curation, jobs, sites
 from catalog.errors import UserError
 from catalog.home import Home
 from catalog.jobs import Job
@@ -50,6 +50,7 @@ def change(home: Home, site: Site, **changes: Any) -> Site:
         if changed.name != site.name:
             from catalog.store import refresh_site
 
+            curation.follow_site(connection, site.name, changed.name)
             refresh_site(home, connection, site.id)
         if changed.url is None or not changes.keys() & {"url", "schedule", "time_zone"}:
             return changed
@@ -70,6 +71,15 @@ def pause(home: Home, site: Site) -> None:
 def resume(home: Home, site: Site) -> Site:
     with home.database.writing() as connection:
         return sites.update_site(connection, site.id, paused=False)
+
+
+def request_crawl(home: Home, site: Site, mode: str) -> Job:
+    """Queues a run for a server's scheduler, and ends a pause."""
+    if mode not in ("full", "incremental"):
+        raise UserError("A crawl is `full` or `incremental`.")
+    with home.database.writing() as connection:
+        sites.update_site(connection, crawlable(site).id, paused=False)
+        return jobs.request(connection, "crawl", site.id, {"mode": mode})
 
 
 def stop(home: Home, site: Site) -> list[Job]:
@@ -102,6 +112,7 @@ def remove(home: Home, site: Site) -> None:
     with home.database.writing() as connection:
         remove_site_offers(home, connection, site.id)
         forget_site(connection, site.id)
+        curation.follow_site(connection, site.name, None)
         sites.delete_site(connection, site.id)
 
 

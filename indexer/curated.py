@@ -1,24 +1,29 @@
-"""The operator's rules, as parts of a plan."""
+"""The operator's rules and the visitors' lessons, as parts of a plan."""
 
 from collections import defaultdict
 from urllib.parse import urlsplit
 
 from catalog.curation import Rule, all_rules, rules_version
 from catalog.home import Home
+from catalog.lessons import lessons_version
 from catalog.products import current_id
 from catalog.sites import all_sites
 from catalog.text import fold, squeeze
+from indexer.learned import Learned
 from indexer.plan import Ids, Label, Node, Phrase, Some, Term
 from indexer.query.thesaurus import stems_of
 
 
 def curated_version(home: Home) -> str:
-    return rules_version(home.database.held())
+    connection = home.database.held()
+    return f"{rules_version(connection)} {lessons_version(connection)}"
 
 
 class Curated:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, before: "Curated | None" = None) -> None:
         connection = home.database.held()
+        kept = before and before.learned.version == lessons_version(connection)
+        self.learned: Learned = before.learned if before and kept else Learned(home)
         rules: defaultdict[str, list[Rule]] = defaultdict(list)
         for rule in all_rules(connection):
             rules[rule.kind].append(rule)

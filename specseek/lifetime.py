@@ -1,19 +1,43 @@
 """What the long-running parts share: a log, and a loop that a signal ends."""
 
+import json
 import logging
 import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from catalog.clock import iso
 from catalog.errors import UserError
+from catalog.settings import default_home, load_settings
 
 log = logging.getLogger("specseek")
 
 
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": iso(int(record.created)),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "process": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            entry["exception"] = self.formatException(record.exc_info)
+        return json.dumps(entry, default=str)
+
+
 def start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    """A record's `extra={"fields": {...}}` become members of its JSON line."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %X"))
+    with suppress(UserError):  # whoever opens the data folder reports a bad setting
+        if load_settings(default_home()).admin.log_format == "json":
+            handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
 
 

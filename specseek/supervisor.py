@@ -11,7 +11,9 @@ from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 
+from catalog.credentials import first_password
 from catalog.errors import UserError
+from catalog.home import Home
 from specseek.child import Child, describe_exit, end_all
 from specseek.configuration import ConfigurationWatch
 from specseek.lifetime import log, start_logging, until_stopped
@@ -97,7 +99,8 @@ def supervise(
     duty = "schedule" if keeps_schedule else "requests"
     keeper = _Part("index keeper", lambda: Child("specseek.index_keeper", has_output=True))
     web = _Part("web server", lambda: Child("specseek.web_server", *binding))
-    parts = [keeper, web, _Part("scheduler", lambda: Child("specseek.scheduler", duty))]
+    scheduler = _Part("scheduler", lambda: Child("specseek.scheduler", duty))
+    parts = [keeper, web, scheduler, _Part("caretaker", lambda: Child("specseek.caretaker"))]
     watch = ConfigurationWatch(folder)
     is_up = False
     with until_stopped():
@@ -110,6 +113,7 @@ def supervise(
                     part.keep_alive()
                 if not is_up and (is_up := listener.is_answering()):
                     log.info("Serving on %s (Ctrl-C stops it)", listener.url)
+                    _show_first_password(folder, listener.url)
                     if when_up:
                         when_up(listener.url)
                 if is_up:
@@ -117,6 +121,12 @@ def supervise(
                 time.sleep(_POLL_SECONDS)
         finally:
             end_all((part.child for part in parts if part.child), _PATIENCE_SECONDS)
+
+
+def _show_first_password(folder: Path, url: str) -> None:
+    with Home(folder) as home:
+        if password := first_password(home):
+            log.info("The console is at %sadmin. Its password, shown only now: %s", url, password)
 
 
 def _reload_if_edited(watch: ConfigurationWatch, web: _Part) -> None:

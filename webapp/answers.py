@@ -8,6 +8,7 @@ from msgspec import Meta
 from sqlalchemy import Connection
 
 from catalog.cards import Card, read_card
+from catalog.jobs import Kind, State
 from catalog.products import encoded_cards
 from catalog.verticals import Verticals
 from indexer.plan import Histogram
@@ -50,6 +51,16 @@ class SuggestAnswer(msgspec.Struct):
 
 class Health(msgspec.Struct):
     status: str
+
+
+class JobAnswer(msgspec.Struct):
+    id: int
+    kind: Kind
+    state: State
+    stats: Annotated[dict[str, Any], Meta(description="Its progress, or what it came to.")]
+    message: str | None
+    created_at: int
+    finished_at: int | None
 
 
 class AttributeInfo(msgspec.Struct):

@@ -4,9 +4,24 @@ from flask import Flask
 from werkzeug.routing import IntegerConverter
 
 from catalog.home import Home
-from webapp import api, discovery, errors, pages, rendering, security
+from webapp import (
+    admin,
+    api,
+    discovery,
+    errors,
+    feedback,
+    monitoring,
+    pages,
+    rendering,
+    security,
+    write_api,
+)
+from webapp.metering import Meter
 from webapp.parameters import ID_PATTERN
+from webapp.proxies import behind_proxies
 from webapp.service import EXTENSION, SearchService
+
+MOST_FORM_BYTES = 500_000
 
 
 class _IdConverter(IntegerConverter):
@@ -14,13 +29,18 @@ class _IdConverter(IntegerConverter):
 
 
 def create_app(home: Home | None = None) -> Flask:
-    home = home or Home()
+    if home is None:
+        home = Home()
+        home.database.wait_out_outages(0)  # a visitor is better off with a prompt 503
     app = Flask("webapp")
+    app.config["MAX_CONTENT_LENGTH"] = MOST_FORM_BYTES
     app.url_map.converters["id"] = _IdConverter
-    app.extensions[EXTENSION] = SearchService(home)
-    for part in (api, pages, discovery):
+    app.extensions[EXTENSION] = service = SearchService(home)
+    for part in (api, write_api, pages, feedback, discovery, monitoring, admin):
         app.register_blueprint(part.blueprint)
     rendering.install(app, home.settings.web)
     errors.install(app)
     security.install(app, home.settings.web)
+    app.extensions[monitoring.METER] = meter = Meter(app, service.recorder)
+    app.wsgi_app = behind_proxies(meter, home.settings.web.trusted_proxies)  # type: ignore[method-assign, assignment]
     return app

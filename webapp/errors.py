@@ -1,8 +1,7 @@
 """Turns an error into JSON for the API, and into a page for everything else."""
 
 from flask import Flask, Response, current_app
-from sqlalchemy.exc import OperationalError
-from werkzeug.exceptions import HTTPException, MethodNotAllowed
+from werkzeug.exceptions import HTTPException, MethodNotAllowed, Unauthorized
 
 from catalog.errors import Unavailable, UserError
 from webapp.answers import Failure
@@ -27,7 +26,6 @@ _ADVICE = {
 def install(app: Flask) -> None:
     app.register_error_handler(UserError, _refused)
     app.register_error_handler(Unavailable, _unavailable)
-    app.register_error_handler(OperationalError, _unavailable)
     app.register_error_handler(HTTPException, _failed)
 
 
@@ -40,8 +38,9 @@ def _refused(error: UserError) -> Response:
 def _unavailable(error: Exception) -> Response:
     # The cause names hosts and paths, which are for the operator and not for visitors.
     current_app.logger.error("%s", error)
-    part = "database" if isinstance(error, OperationalError) else "search engine or database"
-    response = _failure(503, f"The {part} is unavailable. Try again in a moment.")
+    response = _failure(
+        503, "The search engine or the database is unavailable. Try again in a moment."
+    )
     response.headers["Retry-After"] = str(RETRY_SECONDS)
     return response
 
@@ -50,6 +49,8 @@ def _failed(error: HTTPException) -> Response:
     response = _failure(error.code or 500, error.description or error.name)
     if isinstance(error, MethodNotAllowed):
         response.allow.update(error.valid_methods or ())
+    if isinstance(error, Unauthorized):
+        response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
 

@@ -25,7 +25,7 @@ class Language:
         self.code = code
         locale, self.tag, self.name = LANGUAGES[code]
         self.locale = Locale.parse(locale)
-        self.translations = _translations(code)
+        self.translations = load_translations(code)
 
     def gettext(self, message: str, **values: object) -> str:
         return self.translations.gettext(message) % values
@@ -78,12 +78,12 @@ def choose_language(request: Request, asked: str | None, default: str) -> Langua
     return language_named(next((code for code in wishes if code in LANGUAGES), default))
 
 
-def _translations(code: str) -> gettext.NullTranslations:
+def load_translations(code: str, folder: Path = TRANSLATIONS) -> gettext.NullTranslations:
     """Compiled as it is loaded, so that no build step makes `.mo` files and none goes stale."""
     if code == "en":
         return gettext.NullTranslations()
     compiled = BytesIO()
-    with (TRANSLATIONS / code / "LC_MESSAGES" / "messages.po").open("rb") as source:
+    with (folder / code / "LC_MESSAGES" / "messages.po").open("rb") as source:
         write_mo(compiled, read_po(source))
     compiled.seek(0)
     return gettext.GNUTranslations(compiled)

@@ -7,6 +7,7 @@ from catalog import pages, products
 from indexer.results import Request
 from webapp import browsing, inert
 from webapp.comparison import compare
+from webapp.feedback import note_click
 from webapp.listing import listing
 from webapp.parameters import MOST_COMPARED, read_compared, read_pairs
 from webapp.product import Offer, Product, find_product, price_charts, similar_cards
@@ -61,6 +62,7 @@ def product(product_id: int) -> ResponseReturnValue:
     found = find_product(service, product_id) or abort(404)
     if found.id != product_id:
         return redirect(f"/products/{found.id}", 301)
+    note_click(service, product_id)
     return render(
         "product.html",
         product=found,

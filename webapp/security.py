@@ -30,7 +30,12 @@ def install(app: Flask, settings: WebSettings) -> None:
 
 
 def is_api_call() -> bool:
-    return request.path.startswith("/api/") or request.path == "/healthz"
+    return request.path.startswith("/api/") or request.path in ("/healthz", "/readyz", "/metrics")
+
+
+def is_cross_site() -> bool:
+    """Whether a browser says that another site's page made the request."""
+    return request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
 
 
 def _guard(response: Response) -> Response:

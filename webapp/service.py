@@ -4,15 +4,18 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypeVar
 
-from flask import current_app
+import flask
 
 from catalog.clock import MINUTE, now
 from catalog.home import Home
 from catalog.products import PriceDrop, price_drops
+from catalog.visitors import Visitors
 from indexer.engines import open_engine
 from indexer.results import Request, Result, Suggestion
 from indexer.searcher import Searcher
+from webapp.metering import SEARCHED
 from webapp.parameters import RequestReader
+from webapp.recorder import Recorder
 
 T = TypeVar("T")
 
@@ -24,7 +27,11 @@ class SearchService:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.searcher = Searcher(home, open_engine(home))
+        self.engine = open_engine(home)
+        self.searcher = Searcher(home, self.engine)
+        self.visitors = Visitors(home)
+        self.recorder = Recorder(home, self.visitors)
+        self._logs = home.settings.admin.query_log
         self.reader = RequestReader(home.verticals.attributes)
         self._caches = home.settings.web.cache
         self._remembered = lru_cache(home.settings.web.cache_size)(
@@ -33,8 +40,11 @@ class SearchService:
         self._stamp = ("", 0)
 
     def search(self, request: Request) -> Result:
-        """A search that a visitor asked for."""
-        return self.look_up(request)
+        """A search that a visitor asked for. Its first page is logged."""
+        result = self.look_up(request)
+        if self._logs and request.query and not request.offset:
+            flask.request.environ[SEARCHED] = (request.query, result.total)
+        return result
 
     def look_up(self, request: Request) -> Result:
         """Any search, including those that pages make for their own parts. Do not alter it."""
@@ -73,5 +83,5 @@ class SearchService:
 
 
 def current_service() -> SearchService:
-    service: SearchService = current_app.extensions[EXTENSION]
+    service: SearchService = flask.current_app.extensions[EXTENSION]
     return service

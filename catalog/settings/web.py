@@ -37,6 +37,13 @@ class WebSettings(Section, frozen=True):
         tuple[Origin, ...],
         Meta(description="Origins whose pages may read the API, or `*` for all."),
     ] = ()
+    trusted_proxies: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="Addresses or networks of your reverse proxies, such as `127.0.0.1`. Only"
+            " their `X-Forwarded-For` and `X-Forwarded-Proto` are believed."
+        ),
+    ] = ()
     cache: Annotated[
         bool, Meta(description="Remember the results of recent searches until the index changes.")
     ] = True
