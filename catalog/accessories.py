@@ -16,6 +16,7 @@ MEMORY = re.compile(
 _MODEL_NUMBER = r"[a-z]+[ -]?[0-9]"
 _PHRASE_END = re.compile(rf" ?(?:$|[,;(/|&+]|- |[0-9]|and |in [a-z])|(?<=[{HAN}])[^{HAN}]")
 _AMOUNT_BEFORE = re.compile(r"(?:[0-9] ?(?:mah|wh?|毫安时?|瓦)\W*\w{0,4}|大|dual.|tri.|quad.)$")
+_COUNTED_SET = re.compile("[0-9一两三四件全整成配手]套")  # 13套 counts sets; it is no cover
 
 
 class Accessories:
@@ -29,6 +30,9 @@ class Accessories:
         self.devices = re.compile(listed("devices", True))
         self._accessory = re.compile(listed("accessories", True))
         self._part = re.compile(listed("parts", True))
+        self._part_of_device = re.compile(  # 手机数据线
+            f"(?:{self.devices.pattern})(?<=[{HAN}])(?:{self._part.pattern})(?![{HAN}])"
+        )
         self._colour = re.compile(" " + listed("colours"))
         self._accessory_category = re.compile(listed("accessory_categories"))
         self._target = re.compile(
@@ -46,7 +50,11 @@ class Accessories:
         if any(self._is_head(own, found) for found in self._accessory.finditer(own)):
             return True
         names_itself = own[: fits.start()] if fits else own
-        if verdict is False or self._names_a_device(names_itself):
+        if verdict is False:
+            return False
+        if self._part_of_device.search(own) and not MEMORY.search(own):
+            return True
+        if self._names_a_device(names_itself):
             return False
         if fits and self._target.match(folded, fits.end()):
             return True
@@ -54,6 +62,7 @@ class Accessories:
             _PHRASE_END.match(own, found.end()) or self._ends_before_modifier(own, found.end())
             for found in self._part.finditer(own)
             if not _AMOUNT_BEFORE.search(own, max(0, found.start() - 14), found.start())
+            and not _COUNTED_SET.match(own, max(0, found.start() - 1))
             # One character, such as 套, is a part only of something that the title names.
             and (len(found[0]) > 1 or self._mentions_device(own, found.start()))
         )

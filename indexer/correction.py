@@ -4,10 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from indexer.query.context import Context
-from indexer.query.spelling import Edit, Proposals, Speller, apply
-from indexer.query.understanding import Reading
+from indexer.query.probes import count_matching
+from indexer.query.spelling import Edit, Proposals, Speller, apply, has_stray_character
+from indexer.query.understanding import Reading, understand
 
 MOST_TRIALS = 5
+MOST_CHANCE_MATCHES = 200
+_LEAST_GAIN = 10
 
 
 def correct(
@@ -17,13 +20,29 @@ def correct(
     unfinished: bool = False,
 ) -> str | None:
     """A better query for one that has no full match, or None."""
-    proposals = Speller(context.vocabulary, context.frequencies).propose(reading.groups, unfinished)
+    speller = Speller(context.vocabulary, context.frequencies)
+    proposals = speller.propose(reading.groups, unfinished)
     for edits in islice(_trials(proposals), MOST_TRIALS):
         if finds_something(candidate := apply(reading.query, edits)):
             return candidate
     # A word that no product has helps no partial match, so its likeliest meaning is no loss.
     sure = [edits[0] for edits in proposals.needed if _is_one_word(edits[0].text)]
     return apply(reading.query, sure) if sure else None
+
+
+def mend_stray_character(reading: Reading, context: Context, total: int) -> str | None:
+    """A better query for one whose few matches hold its characters only by chance, or None.
+
+    鼠际 is in `星际争霸游戏鼠标`, and is still a slip for 鼠标.
+    """
+    if total > MOST_CHANCE_MATCHES or not has_stray_character(reading.groups, context.frequencies):
+        return None
+    for edit in Speller(context.vocabulary, context.frequencies).chinese(reading.groups):
+        candidate = apply(reading.query, [edit])
+        groups = understand(candidate, context).groups
+        if len(groups) < len(reading.groups) and (found := count_matching(context.view, groups)):
+            return candidate if found >= _LEAST_GAIN * total else None
+    return None
 
 
 def _is_one_word(text: str) -> bool:

@@ -21,11 +21,11 @@ NAME, OTHER_NAME, BRAND, CATEGORY, DESCRIPTION, SPECS, EXTRA = range(7)
 FIELDS = (
     Field(1.0, 16, 0.4, is_name=True, is_heading=True),
     Field(0.3, 16, 0.4, is_name=True, is_heading=True),
-    Field(0.5, 2, 0.0, is_heading=True),
+    Field(0.3, 2, 0.0, is_heading=True),
     Field(0.3, 6, 0.2, is_heading=True),
-    Field(0.12, 40, 0.6),
-    Field(0.08, 100, 0.5),
-    Field(0.05, 100, 0.6),
+    Field(0.5, 20, 0.9),
+    Field(0.05, 100, 0.5),
+    Field(0.03, 100, 0.6),
 )
 MOST_OTHER_NAMES = 8
 MOST_TEXT_CHARACTERS = 8_000  # of the description, and of the specs

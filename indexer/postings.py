@@ -19,7 +19,8 @@ from indexer.batch import FIELD_GAP, IMPACT_SCALE
 
 SATURATION = 0.6  # BM25's k1
 # What a word counts for each time a field repeats it. Sellers stuff titles with repeats.
-REPEAT = 0.1
+REPEAT = 0.5
+HAN_LENGTH = 0.5  # what a Chinese character adds to a text's length, in words
 
 _FIELD_END = "\x00"
 _BREAK = re.compile(rf"[,;(\[|]|(?<= )[-–](?= )|(?<=[{HAN}])[ /、】)]")
@@ -27,7 +28,8 @@ _TOKEN = re.compile(f"{ATOM.pattern}|{_FIELD_END}|{_BREAK.pattern}")
 _LONGEST_ATOM = 60
 # In English the head noun comes before these, and what follows them is not the product itself.
 _ASIDES = frozenset({"for", "with", "fits", "compatible"})
-_PHRASE_ENDERS = _ASIDES | {"in", "by", "and"}
+_RAM_SIZES = frozenset(map(str, range(1, 25)))
+_PHRASE_ENDERS = _ASIDES | {"in", "by", "and", "pc", "computer"}
 
 Ints = NDArray[np.int64]
 
@@ -111,7 +113,11 @@ def make_postings(
     weight, usual, penalty, is_name, is_heading = np.array(fields, float)[text_field].T
     tokens = _cut([text for _, text in flat])
     lengths = np.bincount(tokens.text, minlength=len(flat))
-    weights = (weight / (1 - penalty + penalty * lengths / usual))[tokens.text]
+    han = _per_token(tokens, is_han)
+    words = lengths - (1 - HAN_LENGTH) * np.bincount(tokens.text[han], minlength=len(flat))
+    # However short, a description must not outweigh a name.
+    words = np.where(is_heading > 0, words, np.maximum(words, usual))
+    weights = (weight / (1 - penalty + penalty * words / usual))[tokens.text]
     rows = text_row[tokens.text]
 
     found = _Collector()
@@ -131,8 +137,7 @@ def make_postings(
     pairs = np.roll(stem, 1) * len(stems) + stem
     found.add_named(pairs[follows], pair_names, rows[follows], weights[follows])
 
-    han = _per_token(tokens, is_han)
-    written = (is_heading > 0)[tokens.text] & ~han
+    written = (is_heading > 0)[tokens.text] & ~han & ~_small_sizes(tokens)
     found.add_named(
         tokens.spelling[written],
         lambda codes: [terms.WRITTEN + tokens.spellings[code] for code in codes.tolist()],
@@ -186,6 +191,13 @@ def _cut(texts: list[str]) -> _Tokens:
 
 def _per_token(tokens: _Tokens, test: Callable[[str], bool]) -> NDArray[np.bool_]:
     return np.fromiter(map(test, tokens.spellings), bool, len(tokens.spellings))[tokens.spelling]
+
+
+def _small_sizes(tokens: _Tokens) -> NDArray[np.bool_]:
+    """The numbers of `16GB` and `5G`, which a shopper who types `iphone 16` does not mean."""
+    is_small = _per_token(tokens, lambda s: s in _RAM_SIZES)
+    is_unit = _per_token(tokens, ("g", "gb", "tb").__contains__)
+    return is_small & np.roll(is_unit, -1) & ~tokens.before_break
 
 
 def _phrase_ends(

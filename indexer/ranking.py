@@ -16,15 +16,16 @@ from indexer.query.understanding import Reading
 from indexer.query.words import NEIGHBOURS, WRITTEN_AS_TYPED, Group
 
 EXACT_MODEL = 0.8
-PHRASE_END = 0.15  # the query's last word ends a phrase of the name, as a head noun does
+PHRASE_END = 0.1  # the query's last word ends a phrase of the name, as a head noun does
 ACCESSORY = -0.1
-ACCESSORY_OF_A_MODEL = -0.6  # when the query names a model or a brand
+ACCESSORY_OF_A_MODEL = -0.3  # when the query names a model or a brand
 QUALITY = 0.3
 DEMOTED = -2.0
 CODE = 3.0
 SHORT_CODE = 0.1  # a short SKU is as likely to be some model's name
 _SHORTEST_SURE_CODE = 6
 _PINNED = 1e4
+_HEAD_NOUN = "head noun or whole model"
 
 
 class Ranking(NamedTuple):
@@ -33,6 +34,10 @@ class Ranking(NamedTuple):
     signals: tuple[tuple[str, float], ...]
     weight: float  # of all the words
     wants_accessory: bool
+
+    def for_partial_matches(self) -> "Ranking":
+        """A product that lacks some words is judged by those it has, not by its title's shape."""
+        return self._replace(boosts={k: v for k, v in self.boosts.items() if k != _HEAD_NOUN})
 
     def all_boosts(self) -> tuple[Node, ...]:
         return tuple([node for nodes in self.boosts.values() for node in nodes])
@@ -58,7 +63,7 @@ def rank(reading: Reading, context: Context) -> Ranking:
         "neighbouring words": _neighbours(groups, context),
         "spelled as typed": [Term(t, WRITTEN_AS_TYPED * df.idf(t)) for t in written if df[t]],
         "small words": [group.node for group in groups if group.is_optional and group.is_known],
-        "head noun or whole model": [Term(t, PHRASE_END * weight) for t in ends if df[t]],
+        _HEAD_NOUN: [Term(t, PHRASE_END * weight) for t in ends if df[t]],
     }
     if present := [Term(key) for key in keys if df[key]]:
         boosts["exact model"] = [Fixed(Some(tuple(present)), EXACT_MODEL * weight)]
@@ -97,18 +102,14 @@ def partial_match(reading: Reading, ranking: Ranking, context: Context) -> Node 
         if len(group.tokens) == 1 and group.is_known:
             clues[group.node] = None
             continue
-        clues |= dict.fromkeys(clue for clue in group.clues if df[clue.text])
-        if group.is_known and len(group.spellings) > 1:
-            clues[_besides(group)] = None
-    if len(groups) < 2 and len(clues) < 2:
+        pieces = tuple([clue for clue in group.clues if df[clue.text]])
+        if group.others:
+            clues[Best((Some(pieces), *group.others))] = None
+        else:
+            clues |= dict.fromkeys(pieces)
+    if not clues or (len(groups) == 1 and len(groups[0].clues) < 2):
         return None
     return All((Some(tuple(clues)), *reading.strict, Not(ranking.match)))
-
-
-def _besides(group: Group) -> Node:
-    """A group's other spellings, for products that lack the typed one and so score no clues."""
-    typed = All(tuple(Term(clue.text) for clue in group.clues))
-    return All((group.node, Not(typed)))
 
 
 def _is_model_word(group: Group) -> bool:
@@ -135,7 +136,8 @@ def _phrase_ends(groups: list[Group]) -> list[str]:
     """In `case for iphone` the head noun is `case`; with no such word it comes last."""
     asides = (at for at, g in enumerate(groups) if at and g.tokens[0].text in ("for", "with"))
     head = groups[: next(asides, len(groups))]
-    if not head:
+    # Many Chinese titles have no breaks, so their shape is trusted only to tell 冰箱 from 冰箱贴.
+    if not head or (is_han(head[-1].tokens[-1].text) and sum(not g.brand for g in head) > 1):
         return []
     spellings = [tuple([token.stem for token in head[-1].tokens]), *head[-1].spellings[1:]]
     last = (s[-2:] if is_han(s[-1]) else s[-1:] for s in spellings)
@@ -152,7 +154,7 @@ def _neighbours(groups: list[Group], context: Context) -> list[Node]:
     df = context.frequencies
     tokens = [token for group in groups for token in group.tokens]
     inside = {
-        terms.pair(a, b) for group in groups for own in group.spellings for a, b in pairwise(own)
+        clue.text for group in groups for clue in group.clues
     }
     pairs = [terms.pair(left.stem, right.stem) for left, right in pairwise(tokens)]
     return [Term(t, NEIGHBOURS * df.idf(t)) for t in pairs if t not in inside and df[t]]

@@ -8,7 +8,7 @@ from catalog.cards import Card
 from catalog.errors import UserError
 from catalog.home import Home
 from indexer import terms
-from indexer.correction import correct
+from indexer.correction import MOST_CHANCE_MATCHES, correct, mend_stray_character
 from indexer.engine import Engine
 from indexer.explain import explain
 from indexer.facets import suited_facets
@@ -16,7 +16,8 @@ from indexer.highlight import highlight
 from indexer.plan import NOTHING, All, Ids, Matches, Node, Not, Plan, Term
 from indexer.planning import Planner
 from indexer.query.context import Context, Contexts
-from indexer.query.understanding import Reading, understand
+from indexer.query.probes import count_matching, matching
+from indexer.query.understanding import understand
 from indexer.ranking import Ranking, partial_match, rank
 from indexer.results import MOST_HITS_PER_PAGE, MOST_RESULTS, Hit, Request, Result, Suggestion
 from indexer.similar import similar
@@ -34,6 +35,10 @@ class Searcher:
         """Differs after any change to the index or to the operator's rules."""
         return self._contexts.current().version
 
+    def warm(self) -> None:
+        """Does the one-time work that would delay the first searches."""
+        self._contexts.current().vocabulary.warm()
+
     def understand(self, query: str) -> Ranking:
         context = self._contexts.current()
         return rank(understand(query, context), context)
@@ -43,10 +48,8 @@ class Searcher:
         context = self._contexts.current()
         corrected = None
         search = _Search(request, request.query, context)
-        if not search.matches.total and request.correct and search.words_find_nothing():
-            corrected = correct(search.reading, context, partial(_finds_something, context))
-            if corrected:
-                search = _Search(request, corrected, context)
+        if request.correct and (corrected := search.correction()):
+            search = _Search(request, corrected, context)
         hits, reading, matches = search.hits(), search.reading, search.matches
         return Result(
             total=matches.total,
@@ -110,12 +113,18 @@ class _Search:
                 return
         self.matches = context.view.run(self._plan)
 
-    def words_find_nothing(self) -> bool:
-        """False where it is a filter that leaves nothing, which no respelling should hide."""
-        if not self.reading.groups:
-            return False
-        is_filtered = self.reading.strict or self.planner.is_narrowed
-        return not (is_filtered and _words_match(self.reading, self._context))
+    def correction(self) -> str | None:
+        """Judged by the words alone, so that a filter neither causes nor hides a respelling."""
+        reading, context, total = self.reading, self._context, self.matches.total
+        if not reading.groups or context.curated.pinned(reading.query):
+            return None
+        if reading.strict or self.planner.is_narrowed:
+            if total > MOST_CHANCE_MATCHES:
+                return None
+            total = max(total, count_matching(context.view, reading.groups))
+        if total:
+            return mend_stray_character(reading, context, total)
+        return correct(reading, context, partial(_finds_something, context))
 
     def hits(self) -> list[Hit]:
         plan, total = self._plan, self.matches.total
@@ -135,7 +144,7 @@ class _Search:
             every = replace(self._plan, offset=0, limit=total, facets=(), histograms=())
             shown = set((view.run(every) if self._plan.offset else self.matches).families)
         plan = replace(
-            self.planner.plan(match, self.ranking),
+            self.planner.plan(match, self.ranking.for_partial_matches()),
             offset=0,
             limit=skip + wanted + len(shown),
             facets=(),
@@ -159,16 +168,8 @@ def _hits(matches: Matches, is_partial: bool) -> list[Hit]:
     return [Hit(id, score, is_partial, variants) for id, score, variants in found]
 
 
-def _words_match(reading: Reading, context: Context) -> bool:
-    groups = [group for group in reading.groups if not group.is_optional]
-    if not all(group.is_known for group in groups):
-        return False
-    match = All(tuple(group.node for group in groups))
-    return bool(context.view.run(Plan(match=match, limit=0)).total)
-
-
 def _finds_something(context: Context, query: str) -> bool:
-    return _words_match(understand(query, context), context)
+    return matching(context.view, understand(query, context).groups) is not None
 
 
 def _check(request: Request) -> None:

@@ -7,6 +7,7 @@ from indexer.correction import correct
 from indexer.plan import All, Best, Label, Node, Not, Plan, Term
 from indexer.query import patterns
 from indexer.query.context import Context
+from indexer.query.probes import any_product
 from indexer.query.syntax import as_plain_words
 from indexer.query.understanding import Reading, understand
 from indexer.query.words import tokenise
@@ -25,7 +26,14 @@ def suggest(text: str, context: Context) -> list[Suggestion]:
     if not squeeze(text):
         return []
     headings, models = _headings(text, context), _models(text, context)
-    if not models:
+    # A few products that happen to start with `shouj` must not hide 手机.
+    may_be_pinyin = (
+        len(models) < MOST_SUGGESTIONS
+        and text.isascii()
+        and text.isalpha()
+        and context.vocabulary.has_chinese
+    )
+    if not models or may_be_pinyin:
         found: dict[str, list[Suggestion]] = {}
 
         def finds_something(candidate: str) -> bool:
@@ -34,8 +42,9 @@ def suggest(text: str, context: Context) -> list[Suggestion]:
 
         reading = understand(text, context)
         meant = correct(reading, context, finds_something, unfinished=not text.endswith(" "))
-        if meant:
-            headings, models = headings or _headings(meant, context), found.get(meant, [])
+        if meant and not (models and meant.isascii()):
+            headings = headings or _headings(meant, context)
+            models += found.get(meant, [])
     distinct = {squeeze(each.text): each for each in reversed([*headings, *models])}
     return [each for each in (*headings, *models) if distinct[squeeze(each.text)] is each][
         :MOST_SUGGESTIONS
@@ -57,7 +66,7 @@ def _headings(text: str, context: Context) -> list[Suggestion]:
 def _first(match: Node, context: Context) -> bool:
     if context.curated.blocked is None and context.vocabulary.view is context.view:
         return True
-    return bool(context.view.run(Plan(match=_allowed(match, context), limit=0)).total)
+    return any_product(context.view, _allowed(match, context))
 
 
 def _allowed(match: Node, context: Context) -> Node:

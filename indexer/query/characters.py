@@ -40,13 +40,14 @@ class Characters:
         for typed, syllable in (("lue", "lve"), ("nue", "nve")):
             self.by_syllable[typed] = self.by_syllable[syllable]
         self.by_syllable = {s: chars for s, chars in self.by_syllable.items() if _has_vowel(s)}
+        self.confusable = cache(self._confusable)
         self._rare_reading = lambda char: pinyin(char, style=Style.NORMAL)[0]
 
     def readings(self, char: str) -> list[str]:
         """Commonest first."""
         return self._readings.get(char) or self._rare_reading(char)
 
-    def confusable(self, char: str) -> dict[str, float]:
+    def _confusable(self, char: str) -> dict[str, float]:
         """What may have been meant by `char`, each with how likely the slip is, from 0 to 1."""
         likely: dict[str, float] = {}
         for key in self._shapes.get(char, ()):

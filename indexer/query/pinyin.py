@@ -1,8 +1,9 @@
 """Turns pinyin, or its initials, into the Chinese that this catalogue is likeliest to mean."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from heapq import nlargest
+from itertools import product, starmap
 
 from indexer.query.characters import characters
 from indexer.query.frequencies import Frequencies
@@ -12,14 +13,14 @@ from indexer.terms import pair
 LONGEST_PINYIN = 30
 MOST_INITIALS = 6
 _LONGEST_SYLLABLE = 6
-_CHARACTERS_PER_SOUND = 30
-_PATHS_KEPT = 8
+_CHARACTERS_PER_SOUND = 24
+_PATHS_KEPT = 16
 # What it costs that two characters never meet in the catalogue, as at the joint of two words.
 _JOINT = math.log(0.01)
 _TAUGHT_WORD = math.log(8)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _starting_with(letters: str) -> list[str]:
     table = characters()
     return [
@@ -40,15 +41,24 @@ def _syllables(letters: str, unfinished: bool) -> list[list[str]]:
             [*way, piece]
             for start in range(max(0, end - _LONGEST_SYLLABLE), end)
             if (piece := letters[start:end]) in known
-            or (unfinished and end == len(letters) and any(s.startswith(piece) for s in known))
+            or (unfinished and end == len(letters) and _starting_with(piece))
             for way in ways[start]
         ]
         ways[end] = sorted(found, key=len)[:2]
     return ways[len(letters)]
 
 
+def is_pinyin(letters: str) -> bool:
+    return len(letters) <= LONGEST_PINYIN and bool(_syllables(letters, unfinished=False))
+
+
 def decode(
-    letters: str, vocabulary: Vocabulary, frequencies: Frequencies, *, unfinished: bool = False
+    letters: str,
+    vocabulary: Vocabulary,
+    frequencies: Frequencies,
+    *,
+    unfinished: bool,
+    initials: bool,
 ) -> list[str]:
     """Likeliest first. With `unfinished`, the last syllable may be only begun."""
     if not 2 <= len(letters) <= LONGEST_PINYIN:
@@ -62,8 +72,9 @@ def decode(
         for way in _syllables(letters, unfinished)
     ]
     scored = [path for sounds in spellings for path in _likeliest(sounds, vocabulary, frequencies)]
-    if not scored and len(letters) <= MOST_INITIALS:
-        scored = _likeliest(list(map(_starting_with, letters)), vocabulary, frequencies)
+    if initials and not scored and len(letters) <= MOST_INITIALS:
+        sounds = list(map(_starting_with, letters))
+        scored = _likeliest(sounds, vocabulary, frequencies)
     return list(dict.fromkeys(text for _, text in sorted(scored, reverse=True)))
 
 
@@ -80,29 +91,43 @@ def _likeliest(
         kept = {c for c in chars if not later.isdisjoint(taught.get(c, ()))}
         if choices:
             kept |= {c for first in choices[-1] for c in taught.get(first, ())} & set(chars)
-        common = nlargest(_CHARACTERS_PER_SOUND, (c for c in chars if df[c]), key=df.__getitem__)
+        common = sorted(filter(df.get, chars), key=df.__getitem__)[-_CHARACTERS_PER_SOUND:]
         choices.append(sorted(kept.union(common)))
     size = df.view.size + 1
-    paths = [(math.log((df[char] + 1) / size), char) for char in choices[0]]
-    for chars in choices[1:]:
-        df.fetch({pair(text[-1], char) for _, text in paths for char in chars})
-        longer = []
-        for score, text in paths:
-            last = text[-1]
-            # Every character must be part of some word: a joint cannot follow a joint.
-            may_end = len(text) > 1 and _meet(text[-2], last, taught, df)
-            for char in chars:
-                if together := _meet(last, char, taught, df):
-                    bonus = _TAUGHT_WORD * (char in taught.get(last, ()))
-                    step = math.log(together / (df[last] + 1)) + bonus
-                    longer.append((score + step, text + char))
-                elif may_end:
-                    longer.append((score + _JOINT + math.log((df[char] + 1) / size), text + char))
-        ends_in_word = [path for path in longer if _meet(path[1][-2], path[1][-1], taught, df)]
-        paths = list({*nlargest(_PATHS_KEPT, ends_in_word), *nlargest(40, longer)})
-    whole = [(s, t) for s, t in paths if len(t) == 1 or _meet(t[-2], t[-1], taught, df)]
-    return nlargest(_PATHS_KEPT, whole)
+    # Each path is a score, a text, and whether its last two characters ever meet.
+    paths = [(math.log((df[char] + 1) / size), char, len(choices) == 1) for char in choices[0]]
+    for chars, sound in zip(choices[1:], sounds[1:], strict=True):
+        if len(sound) > _CHARACTERS_PER_SOUND:
+            # A rare character may be the usual one after the last: the 牙 of 蓝牙.
+            usual = (vocabulary.followers(text[-1]) for _, text, _ in nlargest(_PATHS_KEPT, paths))
+            chars = sorted(set(sound).intersection("".join(usual)).union(chars))
+        steps = _steps(list({text[-1] for _, text, _ in paths}), chars, taught, df)
+        words = [
+            (score + step, text + char, True)
+            for score, text, _ in paths
+            for step, char in steps.get(text[-1], ())
+        ]
+        # Every character must be part of some word: a joint cannot follow a joint.
+        joints = [
+            (score + _JOINT + math.log((df[char] + 1) / size), text + char, False)
+            for score, text, _ in nlargest(1, [path for path in paths if path[2]])
+            for char in chars
+        ]
+        paths = nlargest(_PATHS_KEPT, words) + joints
+    return nlargest(_PATHS_KEPT, [(score, text) for score, text, is_whole in paths if is_whole])
 
 
-def _meet(left: str, right: str, taught: dict[str, set[str]], df: Frequencies) -> int:
-    return df[pair(left, right)] + (right in taught.get(left, ()))
+def _steps(
+    lasts: list[str], chars: list[str], taught: dict[str, set[str]], df: Frequencies
+) -> dict[str, list[tuple[float, str]]]:
+    """For each of `lasts`, those of `chars` that follow it somewhere, and how likely that is."""
+    pairs = list(product(lasts, chars))
+    steps: dict[str, list[tuple[float, str]]] = {}
+    for (last, char), together in zip(
+        pairs, df.view.frequencies(list(starmap(pair, pairs))), strict=True
+    ):
+        is_taught = last in taught and char in taught[last]
+        if together or is_taught:
+            step = math.log((together + is_taught) / (df[last] + 1)) + _TAUGHT_WORD * is_taught
+            steps.setdefault(last, []).append((step, char))
+    return steps

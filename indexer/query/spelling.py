@@ -1,17 +1,20 @@
 """Proposes what a query that finds nothing may have meant, from the catalogue's own words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from catalog.text import is_han
+from indexer.plan import All, Node, Term
 from indexer.query import pinyin
 from indexer.query.characters import characters
 from indexer.query.frequencies import Frequencies
+from indexer.query.probes import any_product, matching
 from indexer.query.vocabulary import Vocabulary
 from indexer.query.words import Group, Token
 from indexer.terms import pair, stem
@@ -20,6 +23,7 @@ MOST_CORRECTED_WORDS = 6
 _SHORTEST_CORRECTED = 3
 _SHORTEST_WITH_TWO_EDITS = 6
 _CANDIDATES = 3
+_MOST_WITH_INITIALS = 4  # words of a query; any letters are the initials of something
 # Scores are natural logarithms of odds.
 _EDIT = 4.5
 _FIRST_LETTER = 2.0
@@ -53,7 +57,7 @@ class Speller:
         self._df = frequencies
 
     def propose(self, groups: list[Group], unfinished: bool = False) -> Proposals:
-        """With `unfinished`, the last word may be pinyin that is still being typed."""
+        """With `unfinished`, the last word may be still being typed."""
         tokens = [token for group in groups for token in group.tokens]
         # The letters of a model code are never changed: `k70` is not `x70`.
         words = [
@@ -61,21 +65,49 @@ class Speller:
             for group in groups
             if len(group.tokens) == 1 and (t := group.tokens[0].text).isascii() and t.isalpha()
         ]
-        needed, possible = [], list(self._chinese(tokens, groups))
         unknown = [group for group in words if not group.is_known]
+        is_begun = unfinished and bool(tokens) and tokens[-1].text.isascii()
+        unsettled = [*unknown, *groups[-1:]] if is_begun else unknown
+
+        needed: list[list[Edit]] = []
+        possible = self.chinese(groups, unsettled)
         for group in (unknown or words)[:MOST_CORRECTED_WORDS]:
-            at = tokens.index(group.tokens[0])
-            edits = list(self._latin(tokens, at, group.is_known))
-            edits += self._pinyin(group.tokens, unfinished and group is groups[-1])
+            is_decisive = self._rest(groups, [group, *unsettled]) is not None
+            if group.is_known and not is_decisive:
+                continue
+            edits = list(self._latin(tokens, tokens.index(group.tokens[0]), group.is_known))
+            if is_decisive:
+                is_last = unfinished and group is groups[-1]
+                edits += self._pinyin(group.tokens, is_last, len(groups) <= _MOST_WITH_INITIALS)
             if group.is_known:
                 possible += edits
             elif edits:
                 needed.append(nlargest(_CANDIDATES, edits))
         # `hua wei` is one word, typed a syllable at a time.
         spaced = [group.tokens[0] for group in words]
-        if len(spaced) > 1 and tokens.index(spaced[-1]) - tokens.index(spaced[0]) < len(spaced):
-            possible += self._pinyin(spaced, unfinished)
+        if (
+            len(spaced) > 1
+            and self._vocabulary.has_chinese
+            and tokens.index(spaced[-1]) - tokens.index(spaced[0]) < len(spaced)
+            and all(pinyin.is_pinyin(token.text) for token in spaced[: -1 if unfinished else None])
+        ):
+            possible += self._pinyin(spaced, unfinished, initials=False)
         return Proposals(needed, nlargest(_CANDIDATES, possible))
+
+    def chinese(self, groups: list[Group], unsettled: Sequence[Group] = ()) -> list[Edit]:
+        """One character replaced by another that fits its neighbours and the rest far better."""
+        tokens, view = [token for group in groups for token in group.tokens], self._df.view
+        edits = []
+        for suspects, places in _doubtful_chinese(groups):
+            if (rest := self._rest(groups, [*suspects, *unsettled])) is not None:
+                slips = nlargest(_CANDIDATES, (s for at in places for s in self._slips(tokens, at)))
+                edits += [edit for edit, term in slips if any_product(view, All((Term(term), rest)))]
+        return sorted(edits, reverse=True)
+
+    def _rest(self, groups: list[Group], excused: list[Group]) -> Node | None:
+        """What the other words match, if anything. Most empty results are no typo's fault."""
+        left_out = set(map(id, excused))
+        return matching(self._df.view, [group for group in groups if id(group) not in left_out])
 
     def _latin(self, tokens: list[Token], at: int, is_known: bool) -> Iterator[Edit]:
         token, df = tokens[at], self._df
@@ -116,41 +148,72 @@ class Speller:
                 score = math.log(rarer) - 1.5 * _EDIT
                 yield Edit(score, token.start, token.end, f"{left} {right}")
 
-    def _pinyin(self, tokens: list[Token], unfinished: bool) -> Iterator[Edit]:
+    def _pinyin(self, tokens: list[Token], unfinished: bool, initials: bool) -> Iterator[Edit]:
         if not self._vocabulary.has_chinese:
             return
         letters = "".join(token.text for token in tokens)
-        found = pinyin.decode(letters, self._vocabulary, self._df, unfinished=unfinished)
+        found = pinyin.decode(letters, self._vocabulary, self._df, unfinished=unfinished, initials=initials)
         for rank, text in enumerate(found[:_CANDIDATES]):
             # One syllable could be anything, so a Latin word that is close goes first.
             score = (_PINYIN if len(text) > 1 else -_EDIT) - rank
             yield Edit(score, tokens[0].start, tokens[-1].end, text)
 
-    def _chinese(self, tokens: list[Token], groups: list[Group]) -> Iterator[Edit]:
-        """One character replaced by another that fits its neighbours far better."""
-        df, taught = self._df, self._vocabulary.taught_pairs
-        settled = {
-            token
-            for group in groups
-            if group.is_known and len(group.tokens) > 1
-            for token in group.tokens
-        }
-        suspects = [at for at, t in enumerate(tokens) if is_han(t.text) and t not in settled]
-        for at in suspects[: 2 * MOST_CORRECTED_WORDS]:
-            token = tokens[at]
-            slips = characters().confusable(token.text)
-            fits = {char: _neighbours(tokens, at, char, chinese=True) for char in slips}
-            df.fetch([term for own in fits.values() for term in own])
-            typed = max([df[t] for t in _neighbours(tokens, at, token.text, chinese=True)] or [0])
-            for char, own in fits.items():
-                counts = [df[term] + 3 * (term[2] in taught.get(term[0], ())) for term in own]
-                if counts and max(counts) > 3 * typed:
-                    score = sum(map(math.log1p, counts)) + 2 * math.log(slips[char])
-                    yield Edit(score, token.start, token.end, char)
+    def _slips(self, tokens: list[Token], at: int) -> Iterator[tuple[Edit, str]]:
+        """Each with the commonest pair that the new character makes."""
+        token, taught = tokens[at], self._vocabulary.taught_pairs
+        likely = characters().confusable(token.text)
+        chars = [token.text, *likely]
+        before, after = tokens[max(at - 1, 0) : at], tokens[at + 1 : at + 2]
+        sides = [[pair(t.text, char) for char in chars] for t in before if is_han(t.text)]
+        sides += [[pair(char, t.text) for char in chars] for t in after if is_han(t.text)]
+        # Nearly all of these pairs are in no product, so they are not worth remembering.
+        counts = [self._df.view.frequencies(side) for side in sides]
+        typed = max([side[0] for side in counts], default=0)
+        for place in {p for side in counts for p, count in enumerate(side) if p and count}:
+            made = [
+                (own[place] + 3 * ((term := side[place])[2] in taught.get(term[0], ())), term)
+                for side, own in zip(sides, counts, strict=True)
+            ]
+            if max(made)[0] > 3 * typed:
+                score = sum([math.log1p(count) for count, _ in made])
+                score += 2 * math.log(likely[chars[place]])
+                yield Edit(score, token.start, token.end, chars[place]), max(made)[1]
 
 
-def _neighbours(tokens: list[Token], at: int, middle: str, chinese: bool = False) -> list[str]:
+def has_stray_character(groups: list[Group], df: Frequencies) -> bool:
+    """Whether a lone character is typed against others that it stands beside in no product."""
+    for at, group in enumerate(groups):
+        if len(group.tokens) == 1 and is_han((own := group.tokens[0]).text) and not group.others:
+            typed = [t for near in groups[max(at - 1, 0) : at + 2] for t in near.tokens]
+            joints = [
+                df[pair(left.text, right.text)]
+                for left, right in pairwise(typed)
+                if own in (left, right) and left.end == right.start
+                if is_han(left.text) and is_han(right.text)
+            ]
+            if joints and not any(joints):
+                return True
+    return False
+
+
+def _doubtful_chinese(groups: list[Group]) -> list[tuple[list[Group], range]]:
+    """Runs of characters that form no word of the catalogue, with their places among the tokens."""
+    runs: list[tuple[list[Group], range]] = []
+    start = 0
+    for is_doubtful, members in groupby(groups, _is_doubtful):
+        run = list(members)
+        end = start + sum([len(group.tokens) for group in run])
+        if is_doubtful:
+            runs.append((run, range(start, min(end, start + MOST_CORRECTED_WORDS))))
+        start = end
+    return runs[:MOST_CORRECTED_WORDS]
+
+
+def _is_doubtful(group: Group) -> bool:
+    return is_han(group.tokens[0].text) and not (group.is_known and len(group.tokens) > 1)
+
+
+def _neighbours(tokens: list[Token], at: int, middle: str) -> list[str]:
     """The pairs that `middle` would make in place of a token."""
-    before = [t for t in tokens[max(at - 1, 0) : at] if not chinese or is_han(t.text)]
-    after = [t for t in tokens[at + 1 : at + 2] if not chinese or is_han(t.text)]
+    before, after = tokens[max(at - 1, 0) : at], tokens[at + 1 : at + 2]
     return [pair(t.stem, middle) for t in before] + [pair(middle, t.stem) for t in after]

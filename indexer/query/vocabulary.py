@@ -10,12 +10,14 @@ from catalog.text import HAN_RUN, fold
 from indexer import terms
 from indexer.engine import View
 from indexer.plan import EVERYTHING, Plan
+from indexer.query.characters import characters
 from indexer.query.headings import Heading, HeadingIndex
 from indexer.query.segmenter import Segmenter
 from indexer.query.thesaurus import Thesaurus
 
 MOST_WORDS = 200_000
 MOST_HEADINGS = 20_000  # of brands, and of categories
+_MOST_FOLLOWERS = 12
 _COMMON_CHARACTERS = (
     "机手电色新装款套包子的大小品高水中式线男女白黑红蓝金无用家儿面一器华米荣版保护壳果星盒"
     "鞋衣书花茶车灯杯纸布风美国生宝时光气力多全超特精真智能网耳音视相食油酒奶肉香糖床桌椅"
@@ -31,6 +33,7 @@ class Vocabulary:
         self.thesaurus = thesaurus
         self._operators_words = words
         self._home = home
+        self._followers: dict[str, str] = {}
 
     @cached_property
     def headings(self) -> list[Heading]:
@@ -67,6 +70,20 @@ class Vocabulary:
             for left, right in pairwise(word):
                 following[left].add(right)
         return dict(following)
+
+    def followers(self, character: str) -> str:
+        """The characters that most often come next."""
+        if character not in self._followers:
+            found = self.view.complete(terms.pair(character, ""), _MOST_FOLLOWERS)
+            self._followers[character] = "".join([term[-1] for term, _ in found])
+        return self._followers[character]
+
+    def warm(self) -> None:
+        """Loads now what the first query in Chinese, or with a typo, would have to wait for."""
+        _ = self.latin_words_by_length, self.heading_index
+        if self.has_chinese:
+            characters()
+            self.segmenter.parts(_COMMON_CHARACTERS[:3])
 
     @cached_property
     def segmenter(self) -> Segmenter:

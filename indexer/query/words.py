@@ -13,9 +13,11 @@ from indexer.query.vocabulary import Vocabulary
 from indexer.terms import pair, stem
 
 # Weights, as shares of a term's IDF.
-HAN_PAIR = 0.7
+HAN_PAIR = 0.6
+# The characters of one word say much the same thing, so its weight grows slower than its length.
+HAN_OVERLAP = 0.25
 NEIGHBOURS = 0.35  # two words side by side, as they were typed
-SYNONYM = 0.75
+SYNONYM = 0.65
 WRITTEN_AS_TYPED = 0.1
 
 _LONGEST_BOUND_LETTERS = 2  # `k70` and `xm5` are one thing; `iphone15` is two words
@@ -41,6 +43,7 @@ class Group(NamedTuple):
     is_known: bool  # some product may match it
     is_optional: bool = False
     brand: str | None = None
+    others: tuple[Node, ...] = ()  # the parts of `node` that match spellings other than the typed
 
 
 def weighed(term: str, frequencies: Frequencies, share: float = 1.0) -> Term:
@@ -221,7 +224,7 @@ class WordReader:
             tokens = [token for word in words[at : at + taken] for token in word]
             if entry := self._thesaurus.entries.get(tuple([token.stem for token in tokens])):
                 literal = self._literal(words, at, taken)
-                return self._with_others(literal, entry.others, entry.brand), taken
+                return self._with_others(literal, entry.others, entry.brand, SYNONYM), taken
         if joined := self._joined(words, at):
             return self._with_others(self._literal(words, at, 2), [(joined,)], share=1.0), 2
         return self._word_group(words, at), 1
@@ -251,7 +254,7 @@ class WordReader:
         )
 
     def _with_others(
-        self, literal: Group, others: Sequence[Stems], brand: str | None = None, share: float = SYNONYM
+        self, literal: Group, others: Sequence[Stems], brand: str | None = None, share: float = 1.0
     ) -> Group:
         """Another spelling scores as the commonest does, so that a rare one gains nothing."""
         df = self._df
@@ -274,9 +277,11 @@ class WordReader:
         nodes: list[Node] = [
             _all([Term(term, weight_of_others / len(own)) for term in own]) for _, own, _ in present
         ]
+        untyped = (*literal.others, *nodes)
         if literal.is_known:
             nodes.insert(0, literal.node)
         return literal._replace(
+            others=untyped,
             node=nodes[0] if len(nodes) == 1 else Best(tuple(nodes)),
             weight=literal.weight if literal.is_known else weight,
             spellings=literal.spellings + [stems for stems, _, _ in present if stems],
@@ -302,8 +307,9 @@ class WordReader:
 
     def _chinese_group(self, tokens: list[Token], word: str) -> Group:
         df = self._df
-        characters = [weighed(character, df) for character in word]
-        pairs = [weighed(pair(a, b), df, HAN_PAIR) for a, b in pairwise(word)]
+        share = len(word) ** -HAN_OVERLAP
+        characters = [weighed(character, df, share) for character in word]
+        pairs = [weighed(pair(a, b), df, share * HAN_PAIR) for a, b in pairwise(word)]
         parts = self._vocabulary.segmenter.parts(word) if len(word) > 2 else [word]
         # A product that has a pair has its characters, so the pair carries their weight too.
         required, at = list[Term](), 0
