@@ -276,3 +276,22 @@ def test_completions_have_true_counts_beyond_the_sample_and_one_reply(engine, mo
 def test_a_query_with_too_many_clauses_is_the_askers_mistake(engine):
     with pytest.raises(UserError, match="too many words"):
         ids(engine, p.Some(tuple(Term(f"t{n}", 1.0) for n in range(1100))))
+
+
+def test_shards_that_stay_lost_are_replaced(connect_cluster, monkeypatch):
+    engine = connect_cluster()
+    nowhere = {"settings": {"routing.allocation.require._name": "no such node"}}
+    for name, aliases in (("lock", {}), ("0" * 16, {engine._alias: {}})):
+        engine._client.indices.create(
+            index=f"{engine._alias}.{name}",
+            body=nowhere | {"aliases": aliases},
+            wait_for_active_shards=0,
+        )
+    for call in (engine.signature, engine.writer_lock().__enter__):
+        with pytest.raises(Unavailable, match="no_shard_available"):
+            call()
+    monkeypatch.setattr(cluster, "_LOST_AFTER_SECONDS", 0)
+    with engine.writer_lock():
+        assert engine.signature() is None
+        engine.rebuild([batch_of([product(1, "a")])], "one")
+    assert (ids(engine), len(engine._indexes())) == ([1], 1)
