@@ -1,6 +1,7 @@
 """Reads products."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import starmap
 
 import msgspec
@@ -27,11 +28,15 @@ __all__ = [
     "price_drops",
     "product_count",
     "product_ids",
+    "whole_families",
 ]
 
 _CARDS = select(products.c.id, products.c.card).where(
     products.c.id.in_(KEYS), products.c.card.is_not(None)
 )
+_IN_FAMILIES = products.c.family.in_(KEYS)
+_FAMILY_SIZES = select(products.c.family, func.count()).where(_IN_FAMILIES).group_by("family")
+_FAMILY_CARDS = select(products.c.card).where(_IN_FAMILIES).order_by(products.c.id)
 _INDEXABLES = select(tables.indexables.c.packed).where(tables.indexables.c.id.in_(KEYS))
 _IS_LIVE = products.c.is_live == true()
 _LARGEST_ID = 2**63 - 1
@@ -56,17 +61,27 @@ def cards(connection: Connection, ids: Sequence[int]) -> list[Card]:
     return [read_card(encoded[id]) for id in ids if id in encoded]
 
 
+def whole_families(connection: Connection, sizes: Mapping[int, int]) -> dict[int, list[Card]]:
+    """The variants of each family that has just as many as `sizes` says."""
+    counted = rows_for(connection, _FAMILY_SIZES, sizes.keys())
+    whole = [family for family, size in counted if size == sizes[family]]
+    families: defaultdict[int, list[Card]] = defaultdict(list)
+    for (encoded,) in rows_for(connection, _FAMILY_CARDS, whole):
+        card = read_card(encoded)
+        families[card.family].append(card)
+    return dict(families)
+
+
 def current_id(connection: Connection, id: int) -> int | None:
     """The live product that `id` stands for today, after any merges."""
     state = select(products.c.merged_into, products.c.is_live)
     while 0 < id <= _LARGEST_ID:
-        merged_into, is_live = connection.execute(state.where(products.c.id == id)).first() or (
-            0,
-            0,
-        )
-        if is_live:
+        found = connection.execute(state.where(products.c.id == id)).first()
+        if found is None:
+            break
+        if found.is_live:
             return id
-        id = merged_into or 0
+        id = found.merged_into or 0
     return None
 
 

@@ -10,6 +10,7 @@ from catalog.products import cards
 from indexer.results import MOST_RESULTS, Hit, Request, Result
 from webapp.address import Address, Alternative, Applied, alternatives, applied_filters
 from webapp.facets import Choices, Option, Span, category_tree, panel
+from webapp.folding import with_families
 from webapp.languages import PARAMETER
 from webapp.parameters import Pairs, read_whole
 from webapp.service import SearchService
@@ -82,6 +83,8 @@ def listing(service: SearchService, pairs: Pairs, wording: Wording) -> Listing:
     found = cards(service.home.database.held(), [hit.id for hit in result.hits])
     by_id = {card.id: card for card in found}
     shown = [(hit, by_id[hit.id]) for hit in result.hits if hit.id in by_id]
+    if result.sort != "price_desc":  # there a family is placed by its dearest variant
+        shown = with_families(service, shown)
     applied = applied_filters(address, request, result)
     declined = not result.total and not request.correct
     correction = service.look_up(replace(asked, correct=True)).corrected if declined else None

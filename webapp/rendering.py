@@ -47,7 +47,6 @@ def install(app: Flask, settings: WebSettings) -> None:
         "most_query_characters": MOST_QUERY_CHARACTERS,
         "orders": ORDERS,
         "site": settings,
-        "spec_groups": wording.spec_groups,
         "words": LocalProxy(current_wording),
     }
 

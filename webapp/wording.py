@@ -70,6 +70,8 @@ class Wording:
             value = value in (True, "true")
         elif isinstance(value, float) and value.is_integer():
             value = int(value)
+        elif isinstance(value, list) and all(isinstance(each, int | float) for each in value):
+            return _choices([attribute.format(each, self.language.code) for each in value])
         return attribute.format(value, self.language.code)
 
     def converted(self, amount: float | None, currency: str | None) -> str | None:
@@ -109,6 +111,17 @@ class Wording:
             if key in self.verticals.attributes
         ][:MOST_KEY_SPECS]
 
+    def spec_groups(self, groups: list[SpecGroup]) -> list[SpecGroup]:
+        """Where the source gave no headings, typed specs go first, in the verticals' order."""
+        headed = [group for group in groups if group.heading]
+        loose = [spec for group in groups if not group.heading for spec in group.specs]
+        typed = [
+            spec for key in self.verticals.attributes for spec in loose if spec.attribute == key
+        ]
+        rest = [spec for spec in loose if not spec.attribute]
+        ordered = (SpecGroup(None, typed), *headed, SpecGroup(None, rest))
+        return [group for group in ordered if group.specs]
+
     def variants(self, family: list[Card]) -> list[tuple[Card, str]]:
         """Each with its sizes, or with its whole name where sizes do not tell it from the rest."""
         keys = [key for key, attribute in self.verticals.attributes.items() if attribute.variant]
@@ -124,6 +137,13 @@ class Wording:
         ]
 
 
+def _choices(amounts: list[str]) -> str:
+    """`12 / 16 GB`, or the two ends of a longer row: `256 GB – 1 TB`."""
+    ends, joiner = (amounts, " / ") if len(amounts) <= 2 else ([amounts[0], amounts[-1]], " – ")
+    unit = ends[-1].partition(" ")[2]
+    return joiner.join([*(each.removesuffix(f" {unit}") for each in ends[:-1]), ends[-1]])
+
+
 @lru_cache(maxsize=1)
 def _with_chinese_names(verticals: Verticals) -> dict[str, str]:
     """Both names of a brand, as Chinese shops give them."""
@@ -132,15 +152,6 @@ def _with_chinese_names(verticals: Verticals) -> dict[str, str]:
         for name, *aliases in verticals.brands
         if not HAN_RUN.search(name) and (chinese := next(filter(HAN_RUN.search, aliases), None))
     }
-
-
-def spec_groups(groups: list[SpecGroup]) -> list[SpecGroup]:
-    """Where the source gave no headings, typed specs go first, under a heading of their own."""
-    headed = [group for group in groups if group.heading]
-    loose = [spec for group in groups if not group.heading for spec in group.specs]
-    typed = SpecGroup(None, [spec for spec in loose if spec.attribute])
-    rest = SpecGroup(None, [spec for spec in loose if not spec.attribute])
-    return [group for group in (typed, *headed, rest) if group.specs]
 
 
 def marked(text: str, stretches: Iterable[tuple[int, int]]) -> Markup:

@@ -14,7 +14,8 @@ _encode = msgspec.json.Encoder().encode
 def sheet_of(home: Home, row: Row) -> str:
     vertical, attributes = typed_attributes(row, home.verticals)
     title = home.titles.read(row.name, row.brand, row.category)
-    brand = title.brand or row.brand
+    is_known = title.brand in home.titles.brands.spellings
+    brand = title.brand if is_known else row.brand
     sheet = Sheet(
         row.specs,
         row.spec_sections,

@@ -258,3 +258,8 @@ def test_a_blocked_site_vanishes_until_it_is_unblocked(shelf):
         store.refresh_site(shelf.home, connection, site)
     assert shelf.drain() == {shared, own, later}
     assert shelf.cards()[:2] == before
+
+
+def test_a_brand_is_shown_by_its_usual_name_or_else_as_written(shelf):
+    shelf.put({"name": "Mate 70", "brand": "华为"}, {"name": "Tote", "brand": "Kate & Oak"})
+    assert [card.brand for card in shelf.cards()] == ["Huawei", "Kate & Oak"]

@@ -32,8 +32,27 @@ def link(page, selector):
 def test_a_family_is_one_card_with_its_key_specs(client):
     page = parsed(client, "/search?q=mate+70&sort=price_asc&category=Electronics+>+Phones")
     (card,) = texts(page, "#matches .row")
-    for fact in ("2 variants", "from CN¥4,999", "3 shops", "256 GB", "5000 mAh"):
+    for fact in ("2 variants", "from CN¥4,999", "3 shops", "256 / 512 GB", "5000 mAh"):
         assert fact in card
+    assert texts(page, "#matches h3") == ["Huawei Mate 70"]
+
+
+@pytest.mark.parametrize("rest", ["price_min=5500", "sort=price_desc"])
+def test_a_card_shows_the_variant_that_earned_its_place(client, rest):
+    page = parsed(client, f"/search?q=mate+70&category=Electronics+>+Phones&{rest}")
+    (card,) = texts(page, "#matches .row")
+    assert "512GB" in card and "CN¥5,999" in card and "4,999" not in card
+
+
+def test_a_family_card_leads_to_its_cheapest_variant(own_client, shop):
+    home, client = own_client()
+    shop.stock(home, "North", [shop.phone("Xiaomi 15", "Xiaomi", None, storage=128)])
+    shop.stock(home, "South", [shop.phone("Xiaomi 15", "Xiaomi", 3999, storage=256)])
+    shop.stock(home, "East", [shop.phone("Xiaomi 15", "Xiaomi", 4999, storage=512)])
+    page = parsed(client, "/search?q=xiaomi+15&sort=newest")
+    (card,) = texts(page, "#matches .row")
+    assert all(fact in card for fact in ("from CN¥3,999", "3 shops", "128 – 512 GB"))
+    assert "256GB" in texts(parsed(client, link(page, "#matches h3 a")), "h1")[0]
 
 
 def test_a_facet_does_not_narrow_itself(client):
