@@ -185,10 +185,15 @@ def _amounts(written: str, lowered: str, likely: str | None) -> Iterator[_Amount
             split := _EURO_CENTS.match(lowered, end)
         ):
             sign, cents, end = "€", Decimal(split[1]) / 100, split.end()
-        elif after and not _leads(lowered, after):
+        elif after and not _leads(lowered, after) and not _is_in_code(lowered, start, after):
             sign, end = after[1], after.end()
         taken = end
         yield _Amount(number, sign, cents, start, end)
+
+
+def _is_in_code(text: str, start: int, sign: re.Match[str]) -> bool:
+    """Whether a number and the letters after it are part of a code, as in `a5664cfa`."""
+    return bool(start and _LETTER.match(text, start - 1) and _LETTER.match(sign[0]))
 
 
 def _narrows(code: str, sign: str) -> bool:

@@ -1,6 +1,7 @@
-"""The descriptive fields that the visible page gives: codes, brand, picture, rating and text."""
+"""The descriptive fields that the visible page gives: codes, picture, rating and text."""
 
 import re
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -12,7 +13,6 @@ from crawler.extract.specs import Pair
 from crawler.extract.title import likeness, words_of
 from crawler.extract.words import ADDRESSES, LABELS, Role, label_key, says
 
-_MAX_BRAND = 40
 _MAX_IMAGES = 40
 _CODE = re.compile(
     r"#? ?((?=[A-Za-z_./-]*[0-9])[A-Za-z0-9][A-Za-z0-9_./-]{1,39})(?<![./-])(?: ?[|,;(].*)?"
@@ -38,11 +38,24 @@ _DECORATION = re.compile(
 )
 
 
+class ShownSku(NamedTuple):
+    at: int
+    code: str
+    label: str
+
+
 def labelled(pairs: list[Pair], kind: str) -> list[Pair]:
-    return [pair for pair in pairs if label_key(pair.label) in LABELS[kind]]
+    """The pairs with a label of that kind, or with two such: `Make/Manufacturer`."""
+    labels = LABELS[kind]
+    return [
+        pair
+        for pair in pairs
+        if label_key(pair.label) in labels
+        or ("/" in pair.label and labels.issuperset(map(label_key, pair.label.split("/"))))
+    ]
 
 
-def shown_sku(layout: Layout, pairs: list[Pair]) -> tuple[str, str] | None:
+def shown_sku(layout: Layout, pairs: list[Pair]) -> ShownSku | None:
     """The shop's code for the product, and the label that it stands under."""
     found = [
         (pair.at, code[1], pair.label)
@@ -62,7 +75,7 @@ def shown_sku(layout: Layout, pairs: list[Pair]) -> tuple[str, str] | None:
         elif layout.owners[at].roles & Role.SKU and (code := _CODE.fullmatch(text)):
             found.append((at, code[1], "SKU"))
     nearest = min(found, key=lambda each: abs(each[0] - layout.origin), default=None)
-    return nearest[1:] if nearest else None
+    return ShownSku(*nearest) if nearest else None
 
 
 def address_sku(url: str) -> str | None:
@@ -76,55 +89,30 @@ def address_sku(url: str) -> str | None:
     return max(reversed(numbers), key=len, default=None)
 
 
+def form_sku(layout: Layout) -> str | None:
+    """The code that the buying form would submit, if all its fields agree on one."""
+    codes = set()
+    for box in layout.boxes_near_title(0, 120):
+        if box.tag in ("input", "button", "form") and layout.texts[box.start - 1 : box.start] != [
+            ""
+        ]:
+            given = box.node.attributes
+            is_named = (given.get("name") or "").lower() in ("sku", "product_sku", "productsku")
+            written = given.get("data-sku") or given.get("data-product-sku")
+            if code := _CODE.fullmatch(written or (is_named and given.get("value")) or ""):
+                codes.add(code[1])
+    return codes.pop() if len(codes) == 1 else None
+
+
 def without_words(code: str) -> str:
     """A code without the words that some shops put before or after it."""
     found = _WORDED_CODE.fullmatch(code)
     return found[1] if found else code
 
 
-def usable_brand(text: str | None) -> str | None:
-    if not text or "://" in text:
-        return None
-    text = text.partition(" | ")[0].rpartition(": ")[2]
-    if len(text) > _MAX_BRAND or text.isdigit():
-        return None
-    return None if label_key(text) in LABELS["no_brand"] | LABELS["brand"] else text
-
-
-def shown_brand(layout: Layout, pairs: list[Pair], page_title: str) -> str | None:
-    for pair in labelled(pairs, "brand"):
-        is_filter = layout.owners[pair.at].context & Role.SIDE or pair.at < layout.origin - 15
-        if not is_filter and (brand := usable_brand(pair.value.partition("; ")[0])):
-            return brand
-    for at in sorted(layout.near_title(6, 20), key=lambda at: abs(at - layout.origin)):
-        text = layout.texts[at].removeprefix("by ").removeprefix("By ")
-        if label_key(text) in LABELS["brand"] and at + 1 < len(layout.texts):
-            return usable_brand(layout.texts[at + 1])
-        boxes = layout.owners[at].upward(3)
-        is_named = any(box.roles & Role.BRAND and len(box) <= 2 for box in boxes)
-        is_likely = abs(at - layout.origin) <= 2 or text.lower() in page_title.lower()
-        if is_named and is_likely and (brand := usable_brand(text)):
-            return brand
-    return None
-
-
-def linked_brand(layout: Layout, name: str) -> str | None:
-    """A link by the title to a brand's page, worded as the name begins."""
-    for at in layout.near_title(6, 30):
-        text = layout.texts[at]
-        if 1 < len(text) < len(name) and text.lower() in name.lower():
-            link = (layout.link_at(at) or "").lower()
-            if any(
-                word in link
-                for word in ("brand", "manufacturer", "vendor", "marque", "marca", "marke")
-            ):
-                return usable_brand(text)
-    return None
-
-
 def shown_rating(layout: Layout) -> float | None:
-    for box in layout.boxes:
-        if box.roles & Role.RATING and -3 <= box.start - layout.origin <= 15 and len(box) <= 4:
+    for box in layout.boxes_near_title(3, 15):
+        if box.roles & Role.RATING and len(box) <= 4:
             if len(box) and not layout.texts[box.start]:
                 continue
             attributes = box.node.attributes
@@ -176,10 +164,11 @@ def shown_description(layout: Layout) -> str | None:
     """The text under a description heading, or in a box named as the description."""
     best = ""
     taken = 0
-    for box in layout.boxes:
+    telling = Role.HEADING | Role.DESCRIPTION | Role.LABEL
+    for box in (box for box in layout.boxes if box.roles & telling):
         if box.start < taken or not len(box) or box.meet is box or box.start < layout.origin:
             continue
-        if len(box) == 1 and box.roles & (Role.HEADING | Role.DESCRIPTION | Role.LABEL):
+        if len(box) == 1:
             if label_key(layout.texts[box.start]) in LABELS["description"]:
                 box = _following(box) or box
             elif not box.roles & Role.DESCRIPTION:
@@ -194,7 +183,9 @@ def shown_description(layout: Layout) -> str | None:
 def first_paragraph(layout: Layout) -> str | None:
     for at in layout.near_title(0, 40):
         box = layout.owners[at]
-        is_prose = box.tag == "p" and not box.context & (Role.PRICE | Role.FEE | Role.STOCK | Role.HIDDEN)
+        is_prose = box.tag == "p" and not box.context & (
+            Role.PRICE | Role.FEE | Role.STOCK | Role.HIDDEN
+        )
         if is_prose and len(text := _prose(layout, box)) >= 40:
             return text[:MAX_DESCRIPTION]
     return None

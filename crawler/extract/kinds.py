@@ -2,6 +2,8 @@
 
 from urllib.parse import urlsplit
 
+from catalog.errors import UserError
+from catalog.urls import canonical
 from crawler.extract.details import labelled
 from crawler.extract.reading import Reading
 from crawler.extract.result import Kind
@@ -9,9 +11,10 @@ from crawler.extract.shown_price import CONVINCING, PLAUSIBLE
 from crawler.extract.words import ADDRESSES, LABELS, Role, label_key, says
 
 PRODUCT_SCORE = 3.0
+_STATE_WEIGHT = 2.0
 _FULL_SHEET = 15
 _SHEET_WEIGHTS = ((_FULL_SHEET, 4.0), (6, 3.0), (4, 1.5), (2, 1.0))  # by the number of specs
-_LISTS =  frozenset({"collectionpage", "searchresultspage", "offercatalog"})
+_LISTS = frozenset({"collectionpage", "searchresultspage", "offercatalog"})
 _ARTICLES = frozenset({"article", "newsarticle", "blogposting", "techarticle", "recipe"})
 
 
@@ -21,7 +24,9 @@ def page_kind(reading: Reading) -> tuple[Kind, str | None]:
         return "other", f"this is a further page about the product at {reading.tabs.overview}"
     folders = urlsplit(reading.page.url).path.lower().strip("/").split("/")
     listing, article = _list_evidence(reading, folders), _article_evidence(reading, folders)
-    if _product_evidence(reading, folders) - max(listing, article) >= PRODUCT_SCORE:
+    lacking = PRODUCT_SCORE + max(listing, article) - _product_evidence(reading, folders)
+    # Searching the scripts is slow, so it is left until it could change the answer.
+    if lacking <= 0 or (lacking <= _STATE_WEIGHT and reading.state and reading.state.row.price):
         return "product", None
     if len(reading.cards) > 1 and listing >= article:
         return "list", f"the page lists {len(reading.cards)} products"
@@ -67,9 +72,17 @@ def _product_evidence(reading: Reading, folders: list[str]) -> float:
         + (3.0 if price >= CONVINCING or withheld else 1.5 if price >= PLAUSIBLE else 0.0)
         + 1.5 * (reading.stock.buy_at is not None or reading.stock.state is not None)
         + max(sheet, 2.0 * has_spec_heading)
-        + 1.0 * any(labelled(reading.pairs, kind) for kind in ("sku", "gtin", "mpn"))
+        + _code_evidence(reading)
         + 2.0 * any(reading.tabs)
     )
+
+
+def _code_evidence(reading: Reading) -> float:
+    """A product code, which counts for more where the address has it too."""
+    code = reading.sku.code if reading.sku else ""
+    if len(code) > 4 and code.lower() in reading.page.url.lower():
+        return 3.0
+    return float(bool(code or labelled(reading.pairs, "gtin") or labelled(reading.pairs, "mpn")))
 
 
 def _cards_lead(reading: Reading) -> int:
@@ -79,7 +92,7 @@ def _cards_lead(reading: Reading) -> int:
         return 0
     own = [each.at for each in reading.prices if each.score >= CONVINCING]
     own += [reading.stock.buy_at] if reading.stock.buy_at is not None else []
-    own += [pair.at for pair in labelled(reading.pairs, "sku")]
+    own += [reading.sku.at] if reading.sku else []
     if len(reading.specs) >= _FULL_SHEET:
         own += [pair.at for pair in reading.pairs[_FULL_SHEET - 1 :]]
     return 0 if any(at < cards[0].start for at in own) else len(cards)
@@ -90,7 +103,9 @@ def _has_rival_prices(reading: Reading) -> bool:
     if reading.claims or reading.meta.row.price or reading.specs or not reading.prices:
         return False
     rivals = [each for each in reading.prices if each.score > reading.prices[0].score - 1.5]
-    return len({each.amount for each in rivals}) >= 4 and len({each.at // 8 for each in rivals}) >= 4
+    return (
+        len({each.amount for each in rivals}) >= 4 and len({each.at // 8 for each in rivals}) >= 4
+    )
 
 
 def _list_evidence(reading: Reading, folders: list[str]) -> float:
@@ -107,15 +122,23 @@ def _list_evidence(reading: Reading, folders: list[str]) -> float:
     )
     return (
         (3.0 if leading >= 6 and not reading.claims else 1.5) * bool(leading)
- + 4.0 * _has_rival_prices(reading)
- + 2.0 * (len(reading.cards) > 1 and says("list_title", reading.page_title))
+        + 4.0 * _has_rival_prices(reading)
+        + 2.0 * (len(reading.cards) > 1 and says("list_title", reading.page_title))
         + 2.5 * any(reading.markup.of_type(_LISTS))
         + 1.0 * is_paged
         + 1.5 * is_sorted
         + 1.5 * is_filed
         + 1.5 * (not reading.claims and len(reading.described) > 2)
-        + 2.0 * (is_home and not urlsplit(reading.page.url).query and len(layout.texts) > 50)
+        + 2.0 * (is_home and not _has_query(reading.page.url) and len(layout.texts) > 50)
     )
+
+
+def _has_query(url: str) -> bool:
+    """Whether the address has parameters, other than those that track visitors."""
+    try:
+        return "?" in canonical(url)
+    except UserError:
+        return "?" in url
 
 
 def _article_evidence(reading: Reading, folders: list[str]) -> float:

@@ -5,6 +5,7 @@ question about the page is a slice of a list.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
@@ -12,6 +13,7 @@ from selectolax.lexbor import LexborNode
 from crawler.extract.words import Role, roles_named
 
 MAX_BOXES = 30_000  # elements read; what follows them is ignored
+_REPEAT_REACH = 120  # texts after the title
 
 _UNSEEN = frozenset(
     {"script", "style", "noscript", "template", "svg", "iframe", "select", "textarea", "footer"}
@@ -33,7 +35,12 @@ _TAG_ROLES = {
     "label": Role.LABEL,
     "sup": Role.CENTS,
 }
-_NAMING = ("class", "id", "itemprop", "data-testid", "data-test")
+_ATTRIBUTE_ROLES = {
+    **dict.fromkeys(("v-if", "v-else", "v-else-if", "v-show", "x-show"), Role.CONDITIONAL),
+    "hidden": Role.HIDDEN,
+    "disabled": Role.DISABLED,
+}
+_NAMING = frozenset(("class", "id", "itemprop", "data-testid", "data-test"))
 _HIDING_STYLE = re.compile(r"display: ?none|visibility: ?hidden")
 
 
@@ -76,6 +83,26 @@ class Layout:
         self.title: Box | None = None
         self._walk(body, title)
         self.origin = self.title.start if self.title else 0
+        self._anchors = [self.origin, *self._title_repeats()]
+        self._starts = [box.start for box in self.boxes]
+
+    def _title_repeats(self) -> list[int]:
+        """Responsive themes give the title twice: over the gallery, and over the price."""
+        if not self.title or not len(self.title):
+            return []
+        name = self.texts[self.origin]
+        return [
+            at
+            for at in self.near_title(-1, _REPEAT_REACH)
+            if self.texts[at] == name
+            and self.owners[at].context & (Role.HEADING | Role.HIDDEN) == Role.HEADING
+        ][:2]
+
+    def distance(self, at: int) -> int:
+        """Texts from the title. What belongs to it follows it far more often than it precedes."""
+        if at < self.origin:
+            return 3 * (self.origin - at)
+        return at - self._anchors[bisect_right(self._anchors, at) - 1]
 
     def _walk(self, body: LexborNode, title: LexborNode | None) -> None:
         texts, gaps, owners, boxes = self.texts, self.gaps, self.owners, self.boxes
@@ -138,6 +165,11 @@ class Layout:
     def near_title(self, before: int, after: int) -> range:
         return range(max(0, self.origin - before), min(len(self.texts), self.origin + after))
 
+    def boxes_near_title(self, before: int, after: int) -> list[Box]:
+        """The boxes that open in that stretch of texts, or just after it."""
+        first = bisect_left(self._starts, self.origin - before)
+        return self.boxes[first : bisect_right(self._starts, self.origin + after)]
+
     def around(self, first: int, last: int) -> Box:
         """The smallest box that holds both texts."""
         box = self.owners[first]
@@ -167,10 +199,8 @@ def _roles_of(attributes: dict[str, str | None]) -> int:
                 roles |= Role.HIDDEN
             if "line-through" in value:
                 roles |= Role.STRUCK
-        elif name == "hidden":
-            roles |= Role.HIDDEN
-        elif name == "disabled":
-            roles |= Role.DISABLED
+        elif name in _ATTRIBUTE_ROLES:
+            roles |= _ATTRIBUTE_ROLES[name]
     return roles
 
 

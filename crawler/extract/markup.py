@@ -25,6 +25,7 @@ class Markup:
         self.meta: dict[str, str] = {}  # by name or property, in lower case
         self.scripts: list[LexborNode] = []  # the inline ones, other than JSON-LD
         self.things: list[tuple[str, Thing]] = []  # the outermost objects, each with its syntax
+        self.loose: Thing = {}  # microdata properties that stand outside any item
         self._by_id: dict[str, Thing] = {}
         for node in tree.tags("meta"):
             attributes = node.attributes
@@ -43,13 +44,12 @@ class Markup:
         for _, thing in self.things:
             self._index(thing)
         scoped = tree.css("[itemprop], [itemscope], [typeof]")[:_MAX_THINGS]
-        self.things += [
-            ("microdata", each) for each in _items(scoped, "itemprop", "itemscope", "itemtype")
-        ]
+        items = _items(scoped, "itemprop", "itemscope", "itemtype", self.loose)
+        self.things += [("microdata", each) for each in items]
         if any("typeof" in node.attrs for node in scoped):
             scoped = tree.css("[typeof], [property]")[:_MAX_THINGS]
             self.things += [
-                ("RDFa", each) for each in _items(scoped, "property", "typeof", "typeof")
+                ("RDFa", each) for each in _items(scoped, "property", "typeof", "typeof", {})
             ]
 
     def _index(self, root: Thing) -> None:
@@ -153,7 +153,7 @@ def _outermost(block: Any) -> Iterator[Thing]:
             yield value
 
 
-def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str) -> list[Thing]:
+def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str, loose: Thing) -> list[Thing]:
     """Microdata or RDFa, which differ only in the names of their attributes."""
     roots: list[Thing] = []
     enclosing: dict[int, Thing | None] = {}
@@ -168,10 +168,11 @@ def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str) -> list[Th
                 value["text"] = tidy(node.text())
             if owner is None:
                 roots.append(value)
-        elif owner is not None:
+                continue
+        elif names:
             value = _property_value(node, attributes, names[0])
-        for name in names if owner is not None else ():
-            owner.setdefault(name, []).append(value)  # type: ignore[union-attr]
+        for name in names:
+            (loose if owner is None else owner).setdefault(name, []).append(value)
     return roots
 
 

@@ -4,15 +4,17 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import sub
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 MAX_CHARACTERS = 16_000_000
 MAX_TAGS = 400_000
 MAX_DEPTH = 2_000
 # HTML parsing is quadratic in depth. Below this many tags that cannot hurt, so they go uncounted.
 _FEW_TAGS = 15_000
+_MAX_STREAMED = 200
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 # Elements that are void or whose end tag may be left out, and so do not pile up.
 _SELF_ENDING = (
@@ -20,6 +22,7 @@ _SELF_ENDING = (
     "|a|p|li|dt|dd|tr|td|th|option|tbody|thead|path|use|circle|rect|line|polygon|stop"
 )
 _NESTING_TAG = re.compile(f"<(/?)(?!(?:{_SELF_ENDING})[\\s/>])[a-z]", re.IGNORECASE)
+_STEPS = {"": 1, "/": -1}
 _MUST_CLOSE = ("div", "main", "section", "article", "table", "ul", "script", "title", "span", "h1")
 
 
@@ -31,7 +34,10 @@ class Page:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """The parsed page, shared by all readers, so never change it. Empty if refused."""
-        return LexborHTMLParser("" if self.refusal else self.html)
+        tree = LexborHTMLParser("" if self.refusal else self.html)
+        if 'hidden id="S:' in self.html:
+            _place_streamed(tree)
+        return tree
 
     @cached_property
     def refusal(self) -> str | None:
@@ -76,9 +82,29 @@ class Page:
         return urljoin(self.url, base.attrs.sget("href")) if base else self.url
 
 
+def _place_streamed(tree: LexborHTMLParser) -> None:
+    """React streams a page's slow parts last, hidden, for a script to move into their slots."""
+    slots = {(node.id or "")[2:]: node for node in tree.css('template:is([id^="B:"], [id^="P:"])')}
+    parts = tree.css('body > div[hidden][id^="S:"]')
+    # Moving a part copies it, and with it the parts already moved into it.
+    for part in reversed(parts if len(parts) <= _MAX_STREAMED else []):
+        slot = slots.pop((part.id or "")[2:], None)
+        if slot is not None and not _is_inside(slot, part):
+            del part.attrs["hidden"]
+            slot.insert_after(part)
+            part.remove()
+
+
+def _is_inside(node: LexborNode | None, outer: LexborNode) -> bool:
+    while node is not None and node.mem_id != outer.mem_id:
+        node = node.parent
+    return node is not None
+
+
 def _depth(html: str) -> int:
-    steps = (-1 if slash else 1 for slash in _NESTING_TAG.findall(html))
-    return max(accumulate(steps, lambda depth, step: max(0, depth + step)), default=0)
+    levels = list(accumulate(map(_STEPS.__getitem__, _NESTING_TAG.findall(html)), initial=0))
+    # Stray end tags close nothing, so depth counts from the lowest level so far.
+    return int(max(map(sub, levels, accumulate(levels, min))))
 
 
 def decode(body: bytes, content_type: str | None = None, encoding: str | None = None) -> str:

@@ -12,9 +12,11 @@ from crawler.extract import details
 from crawler.extract.claims import MAX_DESCRIPTION, MAX_VARIANTS, Claim, valid_gtin
 from crawler.extract.navigation import breadcrumbs
 from crawler.extract.reading import Reading
+from crawler.extract.schema import loose_claim
+from crawler.extract.shown_brand import linked_brand, listed_brand, shown_brand, usable_brand
 from crawler.extract.shown_price import best_price, list_price
-from crawler.extract.state import form_variants, state_claim, tracked_brand
-from crawler.extract.title import MAX_NAME, likeness, without_site, words_of
+from crawler.extract.state import form_variants, tracked_brand
+from crawler.extract.title import MAX_NAME, without_site, words_of
 from crawler.extract.variants import offers_of, option_variants
 from crawler.extract.words import says
 
@@ -29,9 +31,8 @@ class Product:
         self._row = Row(name="", url=reading.page.url)
         self._fill("name", self._names())
         self._row.name = self._row.name[:MAX_NAME]
-        state = state_claim(reading.markup.scripts, self._row.name)
-        self._state = [state] if state else []
-        self._marked = [*reading.claims, reading.meta]
+        self._state = [reading.state] if reading.state else []
+        self._marked = [*reading.claims, reading.meta, loose_claim(reading.markup)]
         self._fill_price()
         self._fill("availability", self._availabilities())
         self._fill("sku", (each for each in self._skus() if len(each[0] or "") <= _MAX_CODE))
@@ -49,7 +50,10 @@ class Product:
         reading = self._reading
         if not self._row.name:
             return []
-        listed = [form_variants(reading.page.tree), option_variants(reading.layout, reading.locale, self._row.price)]
+        listed = [
+            form_variants(reading.page.tree),
+            option_variants(reading.layout, reading.locale, self._row.price),
+        ]
         claims = [*reading.claims, *self._state, *filter(None, listed), *self._siblings()]
         rows, source = offers_of(reading.page, self._row, claims)
         if source:
@@ -91,7 +95,10 @@ class Product:
             if not heading or (words & heading and not is_padded and not words < heading):
                 yield name, source
         yield reading.heading, "heading"
-        for title, source in (reading.meta.row.name, "meta tags"), (reading.page_title, "page title"):
+        for title, source in (
+            (reading.meta.row.name, "meta tags"),
+            (reading.page_title, "page title"),
+        ):
             if (name := without_site(title)).lower() not in reading.site_names:
                 yield name, source
 
@@ -100,7 +107,9 @@ class Product:
         priced = [claim for claim in self._marked if claim.row.price]
         # Where the sources differ, trust the one whose price is shown most prominently.
         seen = {each.amount: each.score for each in reversed(reading.prices) if not each.is_struck}
-        marked = max(priced, key=lambda claim: seen.get(claim.row.price or Decimal(), -inf), default=None)
+        marked = max(
+            priced, key=lambda claim: seen.get(claim.row.price or Decimal(), -inf), default=None
+        )
         shown = best_price(reading.prices, marked.row.price if marked else None)
         withheld = next(
             (at for at in layout.near_title(0, 10) if says("no_price", layout.texts[at][:40])), None
@@ -143,15 +152,16 @@ class Product:
 
     def _skus(self) -> Sourced:
         reading = self._reading
-        shown, label = details.shown_sku(reading.layout, reading.pairs) or (None, "")
+        _, shown, label = reading.sku or (0, None, "")
         for marked, source in self._stated("sku", reading.claims):
             # Markup may give one size's longer code, or an internal one that no shopper sees.
             is_internal = marked and shown and marked not in reading.full_text
             if marked and not is_internal and marked != self._row.name:
                 yield details.without_words(marked), source
         yield shown, f"label {label!r}"
-        yield from self._stated("sku", [reading.meta, *self._state])
+        yield from self._stated("sku", [*self._marked[len(reading.claims) :], *self._state])
         yield details.address_sku(reading.page.url), "address"
+        yield details.form_sku(reading.layout), "buying form"
 
     def _codes(self, field: str) -> Sourced:
         yield from self._stated(field, [*self._marked, *self._state])
@@ -170,13 +180,17 @@ class Product:
     def _brands(self) -> Sourced:
         reading = self._reading
         for brand, source in self._stated("brand", self._marked):
-            yield details.usable_brand(brand), source
-        yield details.shown_brand(reading.layout, reading.pairs, reading.page_title), "visible brand"
+            yield usable_brand(brand), source
+        yield (
+            shown_brand(reading.layout, reading.pairs, reading.page_title),
+            "visible brand",
+        )
         for brand, source in self._stated("brand", self._state):
-            yield details.usable_brand(brand), source
+            yield usable_brand(brand), source
         name = self._row.name
-        yield details.linked_brand(reading.layout, name), "link to the brand"
-        yield details.usable_brand(tracked_brand(reading.markup.scripts, name)), "script state"
+        yield linked_brand(reading.layout, name, reading.page_title), "link to the brand"
+        yield usable_brand(tracked_brand(reading.markup.scripts, name)), "script state"
+        yield listed_brand(reading.page, name), "the site's list of brands"
 
     def _images(self) -> Sourced:
         page = self._reading.page

@@ -1,6 +1,7 @@
 """Everything that is read off a page before deciding whether it shows a product."""
 
 import re
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -8,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from catalog.currencies import local_currency
 from catalog.text import HAN_RUN, fold, tidy
 from crawler.extract.claims import Claim
+from crawler.extract.details import shown_sku
 from crawler.extract.layout import Layout
 from crawler.extract.markup import Markup
 from crawler.extract.navigation import find_tabs
@@ -16,14 +18,15 @@ from crawler.extract.page import Page
 from crawler.extract.schema import open_graph_claim, schema_claims
 from crawler.extract.shown_price import Locale, shown_prices
 from crawler.extract.specs import find_pairs, spec_sheet
+from crawler.extract.state import state_claim
 from crawler.extract.stock import shown_stock
 from crawler.extract.title import MAX_NAME, find_title, likeness, without_site, words_of
-from crawler.extract.words import ADDRESSES, PHRASES, Role
+from crawler.extract.words import ADDRESSES, Role, phrases_of
 
 _SAME_PRODUCT = 0.45  # the likeness of two names for one product
 _BADGE = re.compile(r"[\[【]\D{1,6}[\]】]")
 _KANA = re.compile("[\u3040-\u30ff]")
-_SPEC_SUFFIX = re.compile(rf"[ :|–-]*{PHRASES['spec_suffix'].pattern}$")
+_SPEC_SUFFIX = re.compile(rf"[ :|–-]*{phrases_of('spec_suffix').pattern}$")
 
 
 class Reading:
@@ -56,8 +59,18 @@ class Reading:
         self.stock = shown_stock(layout)
         self.prices = shown_prices(layout, money, self.locale, self.stock.buy_at)
         self.pairs = find_pairs(layout)
+        self.sku = shown_sku(layout, self.pairs)
         self.specs, self.sections = spec_sheet(layout, self.pairs)
         self.tabs = find_tabs(page, layout)
+
+    @cached_property
+    def state(self) -> Claim | None:
+        """The product object that the page's scripts hold, if there is one."""
+        names = (claim.row.name for claim in self.claims if claim.row.name)
+        for name in dict.fromkeys((self.heading, next(names, without_site(self.page_title)))):
+            if found := state_claim(self.markup.scripts, name):
+                return found
+        return None
 
     def _own_claims(self, names: list[str]) -> list[Claim]:
         known = [words_of(name) for name in names if name]
@@ -109,7 +122,7 @@ def _heading(layout: Layout) -> str:
         layout.gaps[at] + layout.texts[at]
         for at in range(title.start, title.end)
         if not layout.owners[at].context & extras
- and not (at > title.start and _BADGE.fullmatch(layout.texts[at]))
+        and not (at > title.start and _BADGE.fullmatch(layout.texts[at]))
     ]
     text = tidy("".join(pieces)) or layout.line(title)
     suffix = _SPEC_SUFFIX.search(text.lower())

@@ -150,6 +150,20 @@ def _rating(markup: Markup, thing: Thing) -> float | None:
     return None
 
 
+def loose_claim(markup: Markup) -> Claim:
+    """An offer, or its properties, that a broken template has left outside any product."""
+    offers = [
+        thing
+        for _, thing in markup.things
+        if types_of(thing) & {"offer", "aggregateoffer"} and "itemOffered" not in thing
+    ]
+    # A property with several values belongs to several products.
+    unanimous = {name: values for name, values in markup.loose.items() if len(set(values)) == 1}
+    row = _offer(markup, unanimous | (offers[0] if len(offers) == 1 else {}))
+    row.brand = plain(markup.text(unanimous, "brand"))
+    return Claim("loose markup", row)
+
+
 def open_graph_claim(markup: Markup) -> Claim:
     def first(*names: str) -> str | None:
         keys = (f"{prefix}:{name}" for name in names for prefix in ("product", "og", "og:product"))

@@ -1,6 +1,8 @@
 """The price that a shopper sees, and whether it overrules the markup's."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
 from math import log2
@@ -8,18 +10,22 @@ from typing import NamedTuple
 
 from catalog.prices import Mention, find_prices, has_currency_sign
 from crawler.extract.layout import Layout
-from crawler.extract.words import Role, says
+from crawler.extract.words import LABELS, Role, label_key, phrases_of, says
 
 PLAUSIBLE = 0.0  # the score from which an amount is taken for the price
-CONVINCING = 3.0  # the score from which it shows a product page, or overrules markup
+CONVINCING = 3.0  # the score from which it shows a product page
+OVERRULING = 4.0  # the score from which it overrules a price that only markup states
 _MAX_CANDIDATES = 40
 _SAME_BLOCK = 8  # texts between a price and its list price
+_PER_REPEAT = 0.35
+_AGAINST_FORMER = 0.7
 _MAX_TAX = Decimal("1.3")
 _MAX_BARE = 100_000_000  # a longer number with no currency is a code
 _CENTS = re.compile(r"[.,]?\d\d(?!\d|[.,]\d| ?%)\D{0,5}")
 _WHOLE = re.compile(r"\d[.,]?$")
 _HAS_CENTS = re.compile(r"\d[.,]\d\d?$")
 _LETTERS = re.compile(r"[^\W\d]")
+_LABEL_END = re.compile(r"[:：\d$€£¥￥]")
 _DIGIT = re.compile(r"\d")
 
 
@@ -36,6 +42,7 @@ class Shown(NamedTuple):
     score: float
     is_struck: bool
     is_former: bool
+    is_net: bool  # before tax
     text: str
 
 
@@ -44,7 +51,7 @@ def shown_prices(
 ) -> list[Shown]:
     """The amounts that could be the product's price or list price, best first."""
     nearest = sorted(
-        (at for at in money if layout.texts[at]), key=lambda at: _distance(layout, at)
+        (at for at in money if layout.texts[at]), key=lambda at: _distance(layout, at, buy_at)
     )[:_MAX_CANDIDATES]
     found, taken = [], 0
     for at in sorted(nearest):
@@ -53,10 +60,12 @@ def shown_prices(
         written, start, taken = _assemble(layout, at, taken)
         text = _with_wording(layout, written, start, taken)
         context = layout.owners[at].context
+        if label_key(_LABEL_END.split(text, 1)[0]) in LABELS["price"]:
+            context |= Role.PRICE
         for mention in _mentions(text, locale):
             is_bare = not mention.has_sign and (
- len(_LETTERS.findall(written)) > 6 or mention.amount > _MAX_BARE
-)
+                len(_LETTERS.findall(written)) > 6 or mention.amount > _MAX_BARE
+            )
             if mention.role == "other" or not mention.amount or is_bare:
                 continue
             if not mention.has_sign and not context & Role.PRICE:
@@ -71,19 +80,39 @@ def shown_prices(
                 + _styling(context, own)
                 + (2.0 if mention.has_sign else -1.0)
                 - 3.0 * is_struck
-                - 0.7 * is_former
-                
+                - _AGAINST_FORMER * is_former
                 - min(4.0, max(0, len(_LETTERS.findall(written)) - 12) / 5)
             )
-            found.append(Shown(*mention[:3], at, score, is_struck, is_former, text))
+            is_net = bool(own & Role.NET) or says("before_tax", text)
+            found.append(Shown(*mention[:3], at, score, is_struck, is_former, is_net, text))
     payable = [each for each in found if not _is_before_tax(each, found)]
-    return sorted(payable, key=lambda each: -each.score)
+    return sorted(_compared(payable), key=lambda each: -each.score)
+
+
+def _compared(prices: list[Shown]) -> Iterator[Shown]:
+    """The prices, corrected by what the other mentions of the same amount say."""
+    places = Counter(amount for amount, _ in {(each.amount, each.at) for each in prices})
+    formers = {(each.amount, each.at) for each in prices if each.is_former}
+    for each in prices:
+        # A list price is often given twice: in words for screen readers, then as a bare amount.
+        if (each.amount, each.at - 1) in formers and _is_unworded(each) and not each.is_former:
+            yield each._replace(is_former=True, score=each.score - _AGAINST_FORMER)
+        elif each.is_former:
+            yield each
+        else:  # A page repeats its own price, in a second layout or a sticky bar.
+            yield each._replace(score=each.score + _PER_REPEAT * min(2, places[each.amount] - 1))
 
 
 def _is_before_tax(price: Shown, all_shown: list[Shown]) -> bool:
     """Whether this is the net twin of a price beside it."""
-    return says("before_tax", price.text) and any(
-        _is_reduction(each, price) and each.amount < price.amount * _MAX_TAX for each in all_shown
+    if not price.is_net:
+        return False
+    # "Ex tax: 80" is a note under the price, however that is styled. "80 ex tax" may be the price.
+    is_note = phrases_of("before_tax").match(price.text.lower())
+    return any(
+        _is_reduction(each, price) and each.amount < price.amount * _MAX_TAX
+        for each in all_shown
+        if not each.is_net and (is_note or not each.is_struck)
     )
 
 
@@ -92,14 +121,16 @@ def _mentions(text: str, locale: Locale) -> list[Mention]:
     return find_prices(text, currency_hint=locale.currency, language=locale.language)
 
 
-def _distance(layout: Layout, at: int) -> int:
-    """Texts from the title. Prices follow it far more often than they precede it."""
-    return at - layout.origin if at >= layout.origin else 3 * (layout.origin - at)
+def _distance(layout: Layout, at: int, buy_at: int | None) -> int:
+    """Texts from the title, or from a buying block that stands ahead of it."""
+    if buy_at is not None and at <= buy_at < layout.origin:
+        return min(layout.distance(at), _SAME_BLOCK + buy_at - at)
+    return layout.distance(at)
 
 
 def _placement(layout: Layout, at: int, buy_at: int | None) -> float:
     shared_block = len(layout.owners[at].meet)
-    score = 4.0 - 0.6 * log2(1 + _distance(layout, at)) - 0.25 * log2(1 + shared_block)
+    score = 4.0 - 0.6 * log2(1 + _distance(layout, at, buy_at)) - 0.25 * log2(1 + shared_block)
     if layout.title and layout.title.start <= at < layout.title.end:
         score -= 4.0  # "Gifts under $50"
     return score + (1.0 if buy_at is not None and -4 <= buy_at - at <= 25 else 0.0)
@@ -130,6 +161,11 @@ def _assemble(layout: Layout, at: int, taken: int) -> tuple[str, int, int]:
         word = texts[other]
         return len(word) <= 5 and has_currency_sign(word) and not _DIGIT.search(word)
 
+    def ends_amount(sign: int) -> bool:
+        """Whether a sign closes this amount, rather than opening the next on a new line."""
+        is_joined_on = layout.gaps[sign + 1 : sign + 2] == [""] and layout.gaps[sign] == "\n"
+        return is_sign(sign) and not is_joined_on and not _LETTERS.match(text[-1])
+
     if not has_currency_sign(text) and is_close(at - 1) and is_sign(at - 1):
         text, start = f"{texts[at - 1]} {text}", at - 1
     if _WHOLE.search(text) and not _HAS_CENTS.search(text):
@@ -139,7 +175,7 @@ def _assemble(layout: Layout, at: int, taken: int) -> tuple[str, int, int]:
             sign = texts[end].strip(".,") if mark else ""
             text = f"{text.rstrip('.,')}.{texts[cents].lstrip('.,')} {sign}".rstrip()
             end = cents + 1
-    if is_close(end) and (texts[end][:1] in ("万", "萬") or (is_sign(end) and start == at)):
+    if is_close(end) and (texts[end][:1] in ("万", "萬") or (start == at and ends_amount(end))):
         text, end = f"{text} {texts[end]}", end + 1
     return text, start, end
 
@@ -182,7 +218,7 @@ def best_price(shown: list[Shown], marked: Decimal | None) -> Shown | None:
         return best if best.score >= PLAUSIBLE else None
     same = [each for each in shown if each.amount == marked]
     if not same:
-        return best if best.score >= CONVINCING and best.has_sign and not best.is_struck else None
+        return best if best.score >= OVERRULING and best.has_sign and not best.is_struck else None
     is_stale = any(
         _is_reduction(each, best)
         and (each.is_former or (best.score > each.score and _is_unworded(best)))

@@ -35,7 +35,7 @@ def find_pairs(layout: Layout) -> list[Pair]:
     pairs: list[Pair] = []
     taken = 0
     for box in layout.boxes:
-        if box.start < taken or len(box) < 2 or box.meet is box:
+        if box.end - box.start < 2 or box.start < taken or box.meet is box:
             continue
         found: list[Pair] = []
         if box.tag == "table":
@@ -206,9 +206,8 @@ def _colon_pairs(layout: Layout, found: list[Pair]) -> Iterator[Pair]:
             first = at + 1 if text[-1] in ":：" else at
             row = layout.around(label_at, first)
             end = _line_end(layout, first, row.end)
-            yield _pair(
-                layout, label_at, label_at + 1, end, _list_of(row) if row.end == end else row
-            )
+            is_alone = (row.start, row.end) == (label_at, end)
+            yield _pair(layout, label_at, label_at + 1, end, _list_of(row) if is_alone else row)
         elif (inline := _INLINE_PAIR.fullmatch(text)) and not layout.owners[at].context & Role.LINK:
             row = layout.owners[at]
             end = _line_end(layout, at, row.end)
@@ -233,6 +232,9 @@ def spec_sheet(layout: Layout, pairs: list[Pair]) -> tuple[dict[str, str], dict[
     A label that occurs under several headings is qualified by each: `Display Type`, `Battery Type`.
     """
     sizes = Counter(id(pair.group) for pair in pairs)
+    groups = {id(pair.group): pair.group for pair in pairs}
+    # The labels of a form for writing a review look just like those of specs.
+    forms = {key for key, group in groups.items() if group.node.css_first("textarea") is not None}
     headings = [
         box for box in layout.boxes if box.roles & Role.HEADING and box.start > layout.origin
     ]
@@ -241,7 +243,7 @@ def spec_sheet(layout: Layout, pairs: list[Pair]) -> tuple[dict[str, str], dict[
     starts = [box.start for box in headings]
     kept: dict[tuple[str, str], str] = {}
     for pair in pairs:
-        if not _is_spec(layout, pair, sizes[id(pair.group)]):
+        if id(pair.group) in forms or not _is_spec(layout, pair, sizes[id(pair.group)]):
             continue
         section = pair.section
         if section is None and (above := bisect_right(starts, pair.at)):

@@ -12,6 +12,7 @@ _MAX_CANDIDATES = 150
 _WORD = re.compile(f"[{HAN}]|[^\\W_{HAN}]+")
 _SITE_SEPARATOR = re.compile(r" [-|–—:·»•]+ |[|｜_]")
 _SURE = 0.6  # the likeness at which no further search is made
+_FOR_OPENING = 0.25
 # Tried in turn, each with the likeness that it needs and a head start.
 _SEARCHES = (
     ("h1", 0.3, 0.35),
@@ -56,12 +57,20 @@ def find_title(tree: LexborHTMLParser, names: list[str], site_names: set[str]) -
                 fallback = node
             words = words_of(text)
             alike = max((likeness(words, each) for each in known), default=float(is_h1))
+            if not is_h1 and _opens(node, names):
+                alike += _FOR_OPENING
             score = alike + head_start
             if alike >= needed and score > best_score and (is_h1 or not _is_in_frame(node)):
                 best, best_score = node, score
         if best_score - head_start >= _SURE:
             break
     return best or fallback
+
+
+def _opens(node: LexborNode, names: list[str]) -> bool:
+    """Whether a name begins with the element's own words, as it does not with a byline."""
+    own = tidy(node.text(deep=False)).lower()
+    return len(own) > 5 and any(name.lower().startswith(own) for name in names)
 
 
 def _is_logo(node: LexborNode) -> bool:

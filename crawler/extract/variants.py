@@ -63,10 +63,14 @@ def offers_of(page: Page, main: Row, claims: list[Claim]) -> tuple[list[Row], st
     )
     variants = _distinct(claim.variants)
     asked = set(parse_qsl(urlsplit(page.url).query))
+
+    def asked_for(variant: Row) -> bool:
+        return not asked.isdisjoint(parse_qsl((variant.url or "").partition("?")[2]))
+
     shown = max(
         variants,
         key=lambda each: (
-            bool(asked.intersection(parse_qsl((each.url or "").partition("?")[2]))),
+            asked_for(each),
             each.price == main.price,
             each.sku is not None and each.sku == main.sku,
             each.availability != "out_of_stock",
@@ -85,7 +89,9 @@ def offers_of(page: Page, main: Row, claims: list[Claim]) -> tuple[list[Row], st
         first = replace(first, price=main.price, list_price=main.list_price, currency=main.currency)
     if all((each.name, each.price) == (first.name, first.price) for each in others):
         return [main], None  # codes alone: no shopper could tell these apart
-    if first.sku is None and all(each.sku != main.sku for each in others):
+    # With no name of its own, the offer on show is the product, and goes by the page's code.
+    is_unnamed = first.name == main.name and main.sku is not None and not asked_for(shown)
+    if (first.sku is None or is_unnamed) and all(each.sku != main.sku for each in others):
         first.sku = main.sku
     return [first, *others], claim.source
 

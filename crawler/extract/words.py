@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from catalog.phrases import any_phrase, split_list
@@ -14,12 +14,13 @@ _LISTS: dict[str, dict[str, list[str]]] = {
     ).items()
 }
 LABELS = {name: frozenset(words) for name, words in _LISTS["labels"].items()}
-PHRASES = {name: re.compile(any_phrase(words)) for name, words in _LISTS["phrases"].items()}
 AVAILABILITY = {word: state for state, words in _LISTS["availability"].items() for word in words}
 STATE_KEYS = _LISTS["state"]
 ADDRESSES = _LISTS["addresses"]
 
-_BITS = {name: 1 << at for at, name in enumerate([*_LISTS["roles"], "link", "heading"])}
+_BITS = {
+    name: 1 << at for at, name in enumerate([*_LISTS["roles"], "link", "heading", "conditional"])
+}
 
 
 class Role:
@@ -36,6 +37,8 @@ class Role:
     FEE = _BITS["fee"]
     CENTS = _BITS["cents"]
     STOCK = _BITS["stock"]
+    GONE = _BITS["gone"]
+    NET = _BITS["net"]  # a price before tax
     BUTTON = _BITS["button"]
     BUY = _BITS["buy"]
     SPECS = _BITS["specs"]
@@ -51,6 +54,7 @@ class Role:
     PAGING = _BITS["paging"]
     LINK = _BITS["link"]
     HEADING = _BITS["heading"]
+    CONDITIONAL = _BITS["conditional"]  # a script decides whether it is shown
 
 
 _WORD_ROLES: dict[str, int] = {}
@@ -89,12 +93,19 @@ def _roles_of_name(name: str) -> int:
     return roles
 
 
+@lru_cache(maxsize=16_384)
 def label_key(text: str) -> str:
     """A text in the form that `LABELS` holds."""
     return text.lower().strip(" :：.#\u200e\u200f")
 
 
-@lru_cache(maxsize=8_192)
+@cache
+def phrases_of(*kinds: str) -> re.Pattern[str]:
+    """Finds any phrase of these kinds in a text in lower case."""
+    return re.compile(any_phrase(word for kind in kinds for word in _LISTS["phrases"][kind]))
+
+
+@lru_cache(maxsize=16_384)
 def says(kind: str, text: str) -> bool:
     """Whether a short text holds one of the phrases of that kind."""
-    return PHRASES[kind].search(text.lower()) is not None
+    return phrases_of(kind).search(text.lower()) is not None

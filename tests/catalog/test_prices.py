@@ -47,7 +47,17 @@ def test_reads_prices_as_people_write_them(text, amount, currency):
 
 @pytest.mark.parametrize(
     "text",
-    ["", "暂无报价", "Free shipping", "40% off", "$10 off", "12期免息", "运费 ¥8", "31.12.2024", "9" * 99],
+    [
+        "",
+        "暂无报价",
+        "Free shipping",
+        "40% off",
+        "$10 off",
+        "12期免息",
+        "运费 ¥8",
+        "31.12.2024",
+        "9" * 99,
+    ],
 )
 def test_no_price_is_an_answer(text):
     assert parse_price(text) is None

@@ -50,7 +50,9 @@ KEYS = "@id @graph name offers price sku brand image hasVariant variants availab
 KEYS += " priceSpecification aggregateRating ratingValue additionalProperty value gtin13 amount"
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS.split()), inner)
+    ),
     max_leaves=12,
 )
 

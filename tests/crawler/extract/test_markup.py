@@ -32,7 +32,9 @@ SOURCES = {
     "price specification": ld(
         shoe(offers={"priceSpecification": [offer(120, priceType="ListPrice"), offer(89.5)]})
     ),
-    "beside other products": ld([shoe(name="Wool Sock", offers=offer(9)), shoe(offers=offer(89.5))]),
+    "beside other products": ld(
+        [shoe(name="Wool Sock", offers=offer(9)), shoe(offers=offer(89.5))]
+    ),
     "trailing comma": ld(shoe(offers=offer(89.5))).replace("}}", ",},}"),
     "after a broken block": '<script type="application/ld+json">{"a" 1</script>'
     + ld(shoe(offers=offer(89.5))),
@@ -83,8 +85,18 @@ SHOPIFY = {
     ],
 }
 WOO = [
-    {"attributes": {"attribute_pa_cut": "Low"}, "sku": "L", "display_price": 80, "is_in_stock": True},
-    {"attributes": {"attribute_pa_cut": "Mid"}, "sku": "M", "display_price": 95, "is_in_stock": False},
+    {
+        "attributes": {"attribute_pa_cut": "Low"},
+        "sku": "L",
+        "display_price": 80,
+        "is_in_stock": True,
+    },
+    {
+        "attributes": {"attribute_pa_cut": "Mid"},
+        "sku": "M",
+        "display_price": 95,
+        "is_in_stock": False,
+    },
 ]
 SHOWN = '<h1>Trail Shoe</h1><p class="price">€80</p><button>Add to cart</button>'
 MEMBERS = [

@@ -22,7 +22,10 @@ def test_saved_page(name):
     source = page.tree.html
     found = extract(page)
     assert msgspec.to_builtins(found.products) == [{"url": page.url, **expected["product"]}]
-    assert (found.spec_page, found.spec_page_of) == (expected["spec_page"], expected["spec_page_of"])
+    assert (found.spec_page, found.spec_page_of) == (
+        expected["spec_page"],
+        expected["spec_page_of"],
+    )
     assert found.origins.keys() == expected["product"].keys() - {"spec_sections"}
     assert page.tree.html == source
 
@@ -45,7 +48,11 @@ def test_a_picture_tab_is_not_a_second_product():
 
 @pytest.mark.parametrize(
     ("declared", "told"),
-    [("", {}), ('<meta charset="gb2312">', {}), ("", {"content_type": "text/html; charset=utf-8", "encoding": "gbk"})],
+    [
+        ("", {}),
+        ('<meta charset="gb2312">', {}),
+        ("", {"content_type": "text/html; charset=utf-8", "encoding": "gbk"}),
+    ],
 )
 def test_decodes_gbk(declared, told):
     html = f"<html><head>{declared}</head><body><h1>远山旗舰手机，超长续航，现货发售</h1></body></html>"

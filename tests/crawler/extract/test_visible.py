@@ -46,7 +46,8 @@ def test_a_recommendation_lends_neither_price_nor_stock():
 
 
 @pytest.mark.parametrize(
-    ("host", "currency"), [("shop.example", "USD"), ("shop.example.ca", "CAD"), ("shop.example.io", "USD")]
+    ("host", "currency"),
+    [("shop.example", "USD"), ("shop.example.ca", "CAD"), ("shop.example.io", "USD")],
 )
 def test_the_country_settles_the_dollar(host, currency):
     assert read("<p>$45</p>" + BUY, f"https://{host}/lamp").products[0].currency == currency
@@ -96,7 +97,9 @@ def test_lists_and_articles_yield_nothing():
 
 
 def test_linked_documents():
-    found = read(f'<p>$45</p>{BUY}<a href="/m.pdf#page=2">Manual</a><footer><a href="/terms.pdf">Terms</a></footer>')
+    found = read(
+        f'<p>$45</p>{BUY}<a href="/m.pdf#page=2">Manual</a><footer><a href="/terms.pdf">Terms</a></footer>'
+    )
     assert found.documents == ["https://shop.example/m.pdf"]
 
 
