@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, inse
 
 from catalog.database import in_chunks
 from catalog.tables.crawl import crawl_states, likenesses, links, pages, snapshots
+from catalog.tables.products import offers
 from catalog.upsert import put_rows
 
 if sys.version_info >= (3, 14):
@@ -185,6 +186,14 @@ def prune_snapshots(connection: Connection, site_id: int, before: int, most_byte
                 yield id
 
     replace_details(connection, snapshots, dict.fromkeys(surplus()))
+
+
+def backdate_offers(connection: Connection, page_ids: Iterable[int]) -> None:
+    """Offers that were read from a snapshot were last seen when their page was."""
+    seen_at = select(pages.c.fetched_at).where(pages.c.id == offers.c.page_id).scalar_subquery()
+    for chunk in in_chunks(list(page_ids)):
+        of_pages = update(offers).where(offers.c.page_id.in_(chunk))
+        connection.execute(of_pages.values(checked_at=seen_at))
 
 
 def forget_site(connection: Connection, site_id: int) -> None:

@@ -15,6 +15,7 @@ def _main(job_id: str) -> None:
     gc.enable()
     settings = Settings()
     settings.setmodule("crawler.settings", priority="project")
+    settings.set("EXTENSIONS_BASE", {})  # nobody reads a job's feeds or Scrapy's stats
     process = AsyncCrawlerProcess(settings)
     process.crawl(SiteSpider, job=job_id)
     process.start()

@@ -1,6 +1,7 @@
 """Puts links and sitemap entries into the frontier."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from sqlalchemy import Connection
@@ -23,6 +24,13 @@ from crawler.sitemaps import Entry
 _MOST_ANCHORS = 5
 _MOST_REMEMBERED = 30_000
 _SAVED = ("state", "turn", "feeder", "barren", "anchors", "lap", "listed_lap")
+
+
+class Followed(NamedTuple):
+    """IDs of pages."""
+
+    fruitful: set[int]  # products, and pages that showed one which no list had in this lap
+    leading: set[int]  # those with any link that was new to us
 
 
 def new_page(site_id: int, url: str, shape: Shape | None = None) -> PageRecord:
@@ -86,8 +94,8 @@ class Discovery:
                     queued.append(page)
             self._save(connection, queued)
 
-    def follow(self, connection: Connection, sources: list[tuple[PageRecord, Digest]]) -> set[int]:
-        """Queues the links of pages just read, and returns the IDs of the fruitful ones."""
+    def follow(self, connection: Connection, sources: list[tuple[PageRecord, Digest]]) -> Followed:
+        """Queues the links of pages just read."""
         if len(self._settled) > _MOST_REMEMBERED:
             self._settled.clear()
         fresh = []
@@ -98,13 +106,15 @@ class Discovery:
         keys = {link.key for _, _, links in fresh for link in links}
         known = pages.by_key(connection, self._site.id, keys)
         changed: dict[int, PageRecord] = {}
-        fruitful = {
-            source.id
-            for source, digest, links in fresh
-            if self._follow_page(source, digest, links, known, changed)
-        }
+        followed = Followed(set(), set())
+        for source, digest, links in fresh:
+            count = len(known)
+            if self._follow_page(source, digest, links, known, changed):
+                followed.fruitful.add(source.id)
+            if len(known) > count:
+                followed.leading.add(source.id)
         self._save(connection, changed.values())
-        return fruitful
+        return followed
 
     def _follow_page(
         self,

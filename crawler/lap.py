@@ -153,13 +153,13 @@ class Lap:
                 focus.learn(page, is_product=page.kind == "product")
         frontier.shift_shapes(connection, site_id, focus.take_shifts())
         sources = [(visit.page, visit.digest) for visit in visits if visit.digest]
-        fruitful = self._discovery.follow(connection, sources)
+        fruitful, leading = self._discovery.follow(connection, sources)
         fruitless = []
         for page, _ in sources:
             if page.id in fruitful:
                 focus.reward(page.family)
                 focus.reward(page.feeder, is_indirect=True)
-            elif page.id in first and page.kind != "list":
+            elif page.id in first and page.kind != "list" and page.id not in leading:
                 page.revisit_seconds = _FRUITLESS_REVISIT
                 fruitless.append(page)
         pages.save(connection, fruitless, "revisit_seconds")

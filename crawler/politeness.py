@@ -119,6 +119,10 @@ class Fetcher:
             self._robots[root] = (time.monotonic() + clock.DAY, task)
         return task.result() if task.done() else await asyncio.shield(task)
 
+    def delay(self, url: str) -> float:
+        """Seconds between requests to this canonical URL's host."""
+        return self._pace(url).delay
+
     def close(self) -> None:
         for _, task in self._robots.values():
             task.cancel()

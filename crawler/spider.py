@@ -11,7 +11,6 @@ from typing import Any
 
 import msgspec
 from scrapy import Spider
-from scrapy.settings import BaseSettings
 
 from catalog import jobs, sites
 from catalog.errors import UserError
@@ -38,12 +37,6 @@ class SiteSpider(Spider):
         self._resources = AsyncExitStack()
         self._run: Run | None = None
         self._task: asyncio.Task[None] | None = None
-
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        if settings.getdict("FEEDS"):
-            settings["EXTENSIONS"].set("scrapy.extensions.feedexport.FeedExporter", 0, "spider")
 
     async def start(self) -> AsyncIterator[Any]:
         """Runs the crawl, and yields each row once it is stored if a feed or pipeline wants it."""

@@ -48,8 +48,11 @@ def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any])
                 queued += job.stats.get("queued", 0)
                 if not job.is_active:
                     del running[job_id]
-                    ended.append(job)
                     bar.write(f"{site.name}: {outcome(job)}", sys.stderr)
+                    if job.was_taken_back:
+                        waiting[site.id] = site
+                    else:
+                        ended.append(job)
             bar.total = sum(pages.values()) + queued
             bar.update(sum(pages.values()) - bar.n)
             time.sleep(_POLL_SECONDS)

@@ -1,5 +1,6 @@
 """Jobs and sites in words, for the terminal and the log."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from unicodedata import east_asian_width
@@ -37,6 +38,15 @@ def outcome(job: Job) -> str:
     if errors := errors_of(job):
         text += f"; errors: {errors}"
     return printable(f"{text}. {job.message}" if job.message else text)
+
+
+def reextraction_outcome(counts: Counter[str]) -> str:
+    offers = ", ".join(f"{counts[name]:,} {name}" for name in ("added", "changed", "retired"))
+    text = f"{counted(counts['pages'], 'page')} read; {offers}."
+    for name, fault in (("empty", "no product any more"), ("unsaved", "no saved copy")):
+        if counts[name]:
+            text += f" Left alone, with {fault}: {counted(counts[name], 'page')}."
+    return text
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:

@@ -1,43 +1,17 @@
-"""The state of the catalogue and its sites, as data and as text."""
+"""The state of the catalogue and its sites, as text."""
 
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection
 
-from catalog import clock, jobs, pending
+from catalog import clock
 from catalog.jobs import Job
-from catalog.products import product_count
 from catalog.settings.schedule import ScheduleSettings
+from catalog.site_status import Status
 from catalog.sites import Site
-from catalog.sources import offer_counts
 from specseek.reports import counted, errors_of, local_time, printable, table
 
 _RUN_COLUMNS = ("pages", "products", "added", "changed", "retired", "not_modified")
-
-
-class SiteStatus(msgspec.Struct):
-    site: Site
-    state: str
-    offers: int
-    runs: list[Job]  # newest first
-
-
-class Status(msgspec.Struct):
-    products: int
-    pending: int  # changes that the index has yet to take
-    sites: list[SiteStatus]
-
-
-def read_status(connection: Connection, sites: list[Site], runs: int) -> Status:
-    offers = offer_counts(connection)
-    active = jobs.active(connection)
-    statuses = []
-    for site in sites:
-        recent = jobs.recent(connection, site.id, runs)
-        state = _state(site, [job for job in active if job.site_id == site.id], recent)
-        statuses.append(SiteStatus(site, state, offers.get(site.id, 0), recent))
-    return Status(product_count(connection), pending.count(connection), statuses)
 
 
 def describe(status: Status) -> str:
@@ -74,22 +48,6 @@ def list_sites(sites: list[Site], defaults: ScheduleSettings) -> str:
     return table(rows)
 
 
-def _state(site: Site, active: list[Job], recent: list[Job]) -> str:
-    running = [job for job in active if job.state == "running"]
-    conditions = {
-        "interrupted": any(map(jobs.has_died, running)),
-        "running": running,
-        "queued": active,
-        "imported": site.url is None,
-        "paused": site.paused,
-        "postponed": (site.retry_at or 0) > clock.now(),
-        "down": site.down_since,
-        "new": not recent,
-    }
-    holding = next((name for name, holds in conditions.items() if holds), None)
-    return holding or ("ok" if recent[0].state == "done" else recent[0].state)
-
-
 def _next_run(site: Site) -> str:
     if site.paused:
         return "paused"
@@ -108,5 +66,6 @@ def _notes(site: Site, job: Job) -> list[str]:
     label = f"{site.name}, {local_time(job.started_at)}"
     shares = job.stats.get("coverage", {})
     coverage = ", ".join(f"{field} {share:.0%}" for field, share in shares.items())
-    notes = (job.message, coverage and f"coverage: {coverage}")
+    examples = (f"{kind}: {text}" for kind, text in job.stats.get("error_examples", {}).items())
+    notes = (job.message, coverage and f"coverage: {coverage}", *examples)
     return [printable(f"{label}: {note}") for note in notes if note]

@@ -62,6 +62,7 @@ class CrawlSettings(Section, frozen=True):
     browser: Annotated[
         str,
         Meta(
-            description="Chromium's path, for rendered sites. Empty looks on PATH, then asks Playwright."
+            description="Chromium's path, for rendered sites."
+            " Empty looks on PATH, then asks Playwright."
         ),
     ] = ""

@@ -16,8 +16,9 @@ def command(names: tuple[str, ...], runs: int | None, as_json: bool) -> None:
     import msgspec
 
     from catalog.home import Home
+    from catalog.site_status import read_status
     from catalog.sites import all_sites, site_named
-    from specseek.status import describe, read_status
+    from specseek.status import describe
 
     with Home() as home, home.database.reading() as connection:
         sites = [site_named(connection, name) for name in names] or all_sites(connection)

@@ -1,0 +1,50 @@
+from crawler.duplicates import resemblance, sketch_of
+from tests.crawler.crawls.shop import Answer, listing, product
+
+STORY = "<p>" + " ".join(f"Feature {n} of this handset is described here." for n in range(30))
+
+
+def phone(name="Ridge X1 256GB", price=500, extra=""):
+    return product(name, price, STORY + extra)
+
+
+def test_copies_collapse_into_one_offer_and_serve_as_fallbacks(shop, operator):
+    shop.stock(4)
+    copies = {"/p": phone(), "/mirror/p": phone(), "/p?view=full": phone(extra="<p>Seen 12 times")}
+    shop.pages |= copies
+    shop.pages["/"] = listing(shop.pages)
+    operator.crawl()
+    [offer] = [offer for offer in operator.offers() if "Ridge" in offer.name]
+    assert {offer.url, *offer.fallback_urls} == {shop.url + path for path in copies}
+
+    shop.pages |= dict.fromkeys(copies, phone(price=450))
+    operator.crawl()
+    shop.override = {offer.url.removeprefix(shop.url): Answer(404)}.get
+    operator.crawl()
+    [heir] = [offer for offer in operator.offers() if "Ridge" in offer.name]
+    assert heir.id == offer.id and heir.url in offer.fallback_urls
+    assert [point.price for point in heir.history] == [500, 450]
+    assert {heir.url, *heir.fallback_urls} == set(offer.fallback_urls)
+
+
+def test_variants_are_not_duplicates(shop, operator):
+    names = ["Ridge X1 256GB", "Ridge X1 512GB", "Ridge X2 256GB"]
+    shop.pages = {f"/p/{n}": phone(name) for n, name in enumerate(names)}
+    shop.pages["/"] = listing(shop.pages)
+    operator.crawl()
+    assert operator.prices() == dict.fromkeys(names, 500)
+
+
+def test_a_copy_that_becomes_another_product_gets_its_own_offer(shop, operator):
+    shop.pages = {"/": listing(["/a", "/bb"]), "/a": phone(), "/bb": phone()}
+    operator.crawl()
+    [offer] = operator.offers()
+    shop.pages[offer.fallback_urls[0].removeprefix(shop.url)] = phone("Ridge X1 512GB", 600)
+    operator.crawl()
+    assert operator.prices() == {"Ridge X1 256GB": 500, "Ridge X1 512GB": 600}
+
+
+def test_sketches_estimate_resemblance():
+    assert resemblance(sketch_of(STORY), sketch_of(STORY + " Seen 12 times")) > 0.8
+    assert resemblance(sketch_of(STORY), sketch_of("一款轻薄的手机，续航很长。" * 5)) == 0
+    assert resemblance(sketch_of(""), sketch_of("")) == 1
