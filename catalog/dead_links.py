@@ -27,7 +27,7 @@ class Reported(NamedTuple):
 
 
 def report_dead_link(home: Home, offer_id: int, visitor: int) -> bool:
-    """False if it is past a limit. An offer is rechecked once an hour, and only if it is crawled."""
+    """False if it is past a limit. Only a crawled offer is rechecked, and once an hour."""
     lately = select(func.count()).where(link_reports.c.made_at > now() - HOUR)
     own = lately.where(link_reports.c.visitor == visitor)
     reader = home.database.held()

@@ -9,9 +9,10 @@ import msgspec
 from catalog.cards import Card
 from catalog.home import Home
 from catalog.products import PriceDrop
+from catalog.pushes import Push, Receipt
 from indexer.results import MOST_HITS_PER_PAGE, MOST_QUERY_CHARACTERS, MOST_RESULTS
 from webapp.address import Alternative
-from webapp.answers import Failure, Health, SearchAnswer, SuggestAnswer, Vocabulary
+from webapp.answers import Failure, Health, JobAnswer, SearchAnswer, SuggestAnswer, Vocabulary
 from webapp.browsing import Overview
 from webapp.comparison import Comparison
 from webapp.parameters import MOST_COMPARED, ORDERS
@@ -21,9 +22,16 @@ Json = dict[str, Any]
 
 _FAILURES = {
     "400": "A parameter is wrong or past a limit.",
-    "404": "There is no such product.",
+    "404": "There is no such product or job.",
     "503": "The database or the search engine is down.",
 }
+_TOKEN_FAILURES = {
+    "401": "The token is missing, wrong or revoked.",
+    "403": "The token lacks the scope.",
+    "413": "The body is too large.",
+}
+_AN_ID = {"type": "integer", "minimum": 1}
+_ID_IN_PATH = [{"name": "id", "in": "path", "required": True, "schema": _AN_ID}]
 
 
 class Operation(NamedTuple):
@@ -32,30 +40,46 @@ class Operation(NamedTuple):
     summary: str
     answer: object
     parameters: list[Json]
+    method: str = "get"
+    needs_token: bool = False
+
+
+_WITH_TOKEN = [
+    Operation("/api/push", "push", "Store rows, or have pages fetched", Receipt, [], "post", True),
+    Operation("/api/reindex", "reindex", "Start a rebuild", JobAnswer, [], "post", True),
+    Operation("/api/jobs/{id}", "job", "How a job is doing", JobAnswer, _ID_IN_PATH, "get", True),
+]
 
 
 def description(home: Home) -> Json:
-    operations = _operations(home)
-    (failure, *answers), components = msgspec.json.schema_components(
-        [Failure, *(operation.answer for operation in operations)],
+    operations = [*_operations(home), *_WITH_TOKEN]
+    (failure, push, *answers), components = msgspec.json.schema_components(
+        [Failure, Push, *(operation.answer for operation in operations)],
         ref_template="#/components/schemas/{name}",
     )
-    failures = {status: _response(text, failure) for status, text in _FAILURES.items()}
+    paths = {
+        operation.path: {operation.method: _described(operation, answer, failure)}
+        for operation, answer in zip(operations, answers, strict=True)
+    }
+    paths["/api/push"]["post"]["requestBody"] = _response("A push.", push) | {"required": True}
+    bearer = {"token": {"type": "http", "scheme": "bearer"}}
     return {
         "openapi": "3.1.0",
         "info": {"title": f"{home.settings.web.name} API", "version": version("specseek")},
-        "paths": {
-            operation.path: {
-                "get": {
-                    "operationId": operation.name,
-                    "summary": operation.summary,
-                    "parameters": operation.parameters,
-                    "responses": {"200": _response(operation.summary, answer)} | failures,
-                }
-            }
-            for operation, answer in zip(operations, answers, strict=True)
-        },
-        "components": {"schemas": components},
+        "paths": paths,
+        "components": {"schemas": components, "securitySchemes": bearer},
+    }
+
+
+def _described(operation: Operation, answer: Json, failure: Json) -> Json:
+    failures = _FAILURES | (_TOKEN_FAILURES if operation.needs_token else {})
+    return {
+        "operationId": operation.name,
+        "summary": operation.summary,
+        "parameters": operation.parameters,
+        "security": [{"token": []}] if operation.needs_token else [],
+        "responses": {"200": _response(operation.summary, answer)}
+        | {status: _response(text, failure) for status, text in failures.items()},
     }
 
 
@@ -63,12 +87,12 @@ def _operations(home: Home) -> list[Operation]:
     query = _parameter("q", "The words typed.", "string", maxLength=MOST_QUERY_CHARACTERS)
     limit = _parameter("limit", "How many.", "integer", minimum=0, maximum=MOST_HITS_PER_PAGE)
     search = [query, limit, *_search_options(), *_filters(home)]
-    an_id = {"type": "integer", "minimum": 1}
-    product = [{"name": "id", "in": "path", "required": True, "schema": an_id}]
-    compared = [_parameter("id", "The products.", "array", items=an_id, maxItems=MOST_COMPARED)]
+    product = _ID_IN_PATH
+    compared = [_parameter("id", "The products.", "array", items=_AN_ID, maxItems=MOST_COMPARED)]
     browser = tuple[str, list[str]]
     rows: list[tuple[str, str, str, object, list[Json]]] = [
         ("/healthz", "health", "Whether the server answers", Health, []),
+        ("/readyz", "readiness", "Whether the database and the index answer too", Health, []),
         ("/api/search", "search", "Search, or browse with no query", SearchAnswer, search),
         ("/api/search/alternatives", "alternatives", "Filters to drop", list[Alternative], search),
         ("/api/suggest", "suggest", "Completions of a query", SuggestAnswer, [query]),

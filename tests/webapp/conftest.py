@@ -19,9 +19,11 @@ from catalog.images import save_thumbnail
 from catalog.rows import Row
 from catalog.sites import source_named
 from catalog.store import set_thumbnails, store_rows
+from catalog.tokens import create_token
 from indexer.engines import open_engine
 from indexer.sync import sync
 from webapp import create_app
+from webapp.service import EXTENSION
 
 HOSTILE = "Prank <script>window.hacked=1</script><img src=x onerror=window.hacked=1> \"'&"
 PHONES = "Electronics > Phones"
@@ -93,7 +95,9 @@ def catalogue(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def app(catalogue):
-    return create_app(catalogue)
+    made = create_app(catalogue)
+    yield made
+    made.extensions[EXTENSION].recorder.flush()
 
 
 @pytest.fixture
@@ -118,9 +122,27 @@ def own_client(own_environment, monkeypatch):
             for name, value in web_settings.items():
                 monkeypatch.setenv(f"SPECSEEK_WEB_{name.upper()}", value)
             home = stack.enter_context(Home())
-            return home, create_app(home).test_client()
+            made = create_app(home)
+            stack.callback(made.extensions[EXTENSION].recorder.flush)
+            return home, made.test_client()
 
         yield make
+
+
+@pytest.fixture
+def rules_at_once(monkeypatch):
+    """Spares a test the moment for which a worker trusts the rules that it has read."""
+    monkeypatch.setattr("indexer.query.context.RULES_CHECK_SECONDS", 0)
+
+
+@pytest.fixture
+def bearer():
+    """Makes a token with these scopes, and returns the header that carries it."""
+
+    def make(home, *scopes):
+        return {"Authorization": f"Bearer {create_token(home, '+'.join(scopes), scopes)}"}
+
+    return make
 
 
 @pytest.fixture(scope="session")

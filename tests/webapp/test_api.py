@@ -1,3 +1,5 @@
+import re
+
 import msgspec
 import pytest
 from hypothesis import given, settings
@@ -140,8 +142,8 @@ def test_errors_are_json(client):
 
 def test_openapi_describes_every_route(app, client):
     description = client.get("/api/openapi.json").json
-    rules = [rule.rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("api.")]
-    routes = {rule.replace("<id:product_id>", "{id}") for rule in rules}
+    rules = [rule.rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")]
+    routes = {re.sub("<.*?>", "{id}", rule) for rule in rules} | {"/healthz", "/readyz"}
     assert description["paths"].keys() == routes - {"/api/openapi.json"}
     assert "partial" in description["components"]["schemas"]["SearchHit"]["required"]
 
