@@ -181,7 +181,7 @@ CREATE TABLE sites (
     next_run_at BIGINT,
     retry_at BIGINT,
     down_since BIGINT,
-    authority FLOAT NOT NULL,
+    authority DOUBLE NOT NULL,
     created_at BIGINT NOT NULL,
     CONSTRAINT uq_sites_name UNIQUE (name)
 );
@@ -273,9 +273,11 @@ CREATE TABLE pages (
     turn INTEGER NOT NULL,
     shape BIGINT NOT NULL,
     family BIGINT NOT NULL,
+    feeder BIGINT NOT NULL,
     barren SMALLINT NOT NULL,
     anchors TEXT NOT NULL,
     lap INTEGER NOT NULL,
+    listed_lap INTEGER NOT NULL,
     fetched_at BIGINT,
     revisit_seconds INTEGER NOT NULL,
     etag TEXT,

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, delete, insert, select
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import URL
 
 from catalog import jobs, pending
+from catalog.backends.sqlite import DatabaseDamaged, explained
+from catalog.copying import overwrite
 from catalog.database import Database, in_chunks
 from catalog.errors import UserError
 from catalog.ledger import read_counters
-from catalog.tables import metadata
 from catalog.tables.products import counters
 from catalog.upsert import upsert
 
-_ROWS_AT_ONCE = 500
 _IDS_AT_ONCE = 50_000
 _LAST_ID = "last_offer"
 
@@ -28,7 +27,7 @@ def write_copy(database: Database, file: Path) -> None:
             connection.exec_driver_sql("VACUUM INTO ?", (str(file),))
         return
     with closing(_open(file)) as copy, copy.writing() as target, database.reading() as source:
-        copy_tables(source, target)
+        overwrite(source, target)
 
 
 @contextmanager
@@ -41,7 +40,7 @@ def open_copy(file: Path) -> Iterator[Database]:
         if verdict != "ok":
             raise sqlite3.DatabaseError(verdict)
         copy = _open(file)
-    except (sqlite3.DatabaseError, DatabaseError) as error:
+    except (sqlite3.DatabaseError, DatabaseDamaged) as error:
         raise UserError(f"The database in the backup is damaged: {error}") from error
     with closing(copy):
         yield copy
@@ -63,21 +62,12 @@ def replace_with(database: Database, copy: Database) -> None:
         with (
             closing(copy.engine.raw_connection()) as old,
             closing(database.engine.raw_connection()) as new,
+            explained(database.url.database),
         ):
             old.backup(new.driver_connection)
         return
     with copy.reading() as source, database.writing() as target:
-        copy_tables(source, target)
-
-
-def copy_tables(source: Connection, target: Connection) -> None:
-    """Makes every table of `target` equal to that of `source`."""
-    for table in reversed(metadata.sorted_tables):
-        target.execute(delete(table))
-    for table in metadata.sorted_tables:
-        rows = source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
-        for some in rows.mappings().partitions():
-            target.execute(insert(table), [dict(row) for row in some])
+        overwrite(source, target)
 
 
 def _open(file: Path) -> Database:

@@ -92,8 +92,10 @@ class Database:
             from catalog.migrations.runner import upgrade
 
             with self.engine.connect() as connection:
-                connection.detach()
-                upgrade(connection)
+                try:
+                    upgrade(connection)
+                finally:
+                    connection.invalidate()
 
 
 def parse_url(text: str | URL) -> URL:

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 import msgspec
 from sqlalchemy import Connection, Select, case, delete, func, insert, select, update
-from sqlalchemy.exc import IntegrityError
 
 from catalog import clock
 from catalog.errors import UserError
@@ -53,6 +52,16 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
         """Whether it is a run of the whole site, which is what a schedule asks for."""
         return self.mode in ("full", "incremental")
 
+    @property
+    def was_interrupted(self) -> bool:
+        """Whether a shutdown ended it, and not the operator."""
+        return self.state == "stopped" and not self.stop_requested
+
+    @property
+    def was_taken_back(self) -> bool:
+        """Whether its node was lost, and a job like it was queued in its place."""
+        return bool(self.stats.get("taken_back"))
+
 
 def request(
     connection: Connection,
@@ -65,7 +74,7 @@ def request(
     waiting = select(jobs).where(
         jobs.c.state == "queued", jobs.c.kind == kind, jobs.c.site_id == site_id
     )
-    for job in _all(connection, waiting.with_for_update()):
+    for job in _all(connection, waiting):
         if job.arguments == arguments:
             return job
         if job.mode == arguments.get("mode") == "push":  # starting a crawler costs more than a URL
@@ -92,11 +101,14 @@ def start(connection: Connection, job_id: int) -> bool:
         abandon(connection, rival, "Its process ended unexpectedly.")
     now = clock.now()
     claim = update(jobs).where(jobs.c.id == job_id, jobs.c.state == "queued")
-    claim = claim.values(state="running", exclusive=exclusive, process=_this_process())
-    try:
-        return connection.execute(claim.values(started_at=now, heartbeat_at=now)).rowcount == 1
-    except IntegrityError:  # another machine was quicker
-        return False
+    claim = claim.values(state="running", exclusive=exclusive, process=this_process())
+    return connection.execute(claim.values(started_at=now, heartbeat_at=now)).rowcount == 1
+
+
+def assign(connection: Connection, job_id: int, node: str) -> Job:
+    """Records the Scrapyd node that is about to be given a started job."""
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(node=node))
+    return get(connection, job_id)
 
 
 def start_now(
@@ -115,7 +127,7 @@ def start_now(
 def heartbeat(connection: Connection, job_id: int, stats: Mapping[str, Any]) -> bool:
     """Says that this process is at work on the job. False means: stop now."""
     beat = update(jobs).where(jobs.c.id == job_id, jobs.c.state == "running")
-    beat = beat.values(stats=dict(stats), heartbeat_at=clock.now(), process=_this_process())
+    beat = beat.values(stats=dict(stats), heartbeat_at=clock.now(), process=this_process())
     if not connection.execute(beat).rowcount:
         return False
     return not connection.scalar(select(jobs.c.stop_requested).where(jobs.c.id == job_id))
@@ -148,6 +160,20 @@ def abandon(connection: Connection, job: Job, reason: str, resume_in: int = 0) -
     finish(connection, job.id, "stopped" if job.stop_requested else "failed", job.stats, reason)
     if not job.stop_requested:
         resume_later(connection, job, resume_in)
+
+
+def take_back(connection: Connection, job: Job, reason: str) -> None:
+    """Ends a job whose node is gone, and queues one like it, which goes on from the frontier.
+
+    A new job, so that the old crawler is told to stop if it turns out to be alive.
+    """
+    if job.stop_requested:
+        finish(connection, job.id, "stopped", job.stats, reason)
+    elif (job.is_active or job.was_interrupted) and not job.was_taken_back:
+        stats = job.stats | {"taken_back": True}
+        finish(connection, job.id, "failed", stats, reason)
+        connection.execute(update(jobs).where(jobs.c.id == job.id).values(stats=stats))
+        request(connection, job.kind, job.site_id, job.arguments)
 
 
 def resume_later(connection: Connection, job: Job, seconds: int) -> None:
@@ -205,15 +231,20 @@ def forget_before(connection: Connection, moment: int) -> None:
 
 
 def has_died(job: Job) -> bool:
-    """Whether a running job's process is known to be gone. Only its own machine can know."""
+    """Whether a running job's process is known to be gone. Of a node's job, ask the node."""
+    return not job.node and is_gone(job.process or "", job.heartbeat_at or 0)
+
+
+def is_gone(process_name: str, seen_at: int) -> bool:
+    """Whether a process is known to have ended. Only its own machine can know."""
     import psutil
 
-    host, _, pid = (job.process or "").rpartition(":")
+    host, _, pid = process_name.rpartition(":")
     if host != socket.gethostname():
         return False
     try:
         process = psutil.Process(int(pid))
-        is_reused = process.create_time() > (job.heartbeat_at or 0) + _CLOCK_SLACK_SECONDS
+        is_reused = process.create_time() > seen_at + _CLOCK_SLACK_SECONDS
         return is_reused or process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
@@ -221,7 +252,7 @@ def has_died(job: Job) -> bool:
         return False
 
 
-def _this_process() -> str:
+def this_process() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 

@@ -12,7 +12,14 @@ import msgspec
 from catalog.currencies import currency_of
 from catalog.errors import UserError
 from catalog.prices import MAX_DIGITS, MAX_TEXT, Price, parse_machine_price
-from catalog.row_fields import AVAILABILITY, NO_PRICE, PRICE_FIELDS, Heading, read_heading
+from catalog.row_fields import (
+    AVAILABILITY,
+    NO_PRICE,
+    PRICE_FIELDS,
+    SPREADSHEET_ERRORS,
+    Heading,
+    read_heading,
+)
 from catalog.rows import Attributes, Availability, Row
 from catalog.store.cleaning import check_row, web_address
 from catalog.text import fold, squeeze
@@ -64,7 +71,11 @@ def row_from(
     for (key, value), heading in zip(record.items(), _layout(tuple(record)), strict=True):
         if value is None or value == "":
             continue
-        if heading is None:
+        if type(value) is str and value in SPREADSHEET_ERRORS:
+            if heading and heading.field in ("name", "sku"):
+                raise UserError(f"the {heading.field} is {value}, a spreadsheet's error")
+            note(f"kept without {_shown(key)}, which is {value}, a spreadsheet's error")
+        elif heading is None:
             extra[key] = value
         elif (field := heading.field) in _PLAIN_TEXT:
             fields[field] = value if type(value) is str else _text_of(field, value)

@@ -14,6 +14,7 @@ from catalog.text import squeeze, tidy
 _WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 NO_PRICE = frozenset(map(squeeze, ["", *split_list(_WORDS["no_price"])]))
 TOTALS = frozenset(map(squeeze, split_list(_WORDS["totals"])))
+SPREADSHEET_ERRORS = frozenset(_WORDS["spreadsheet_errors"].split())
 AVAILABILITY: dict[str, Availability] = {
     squeeze(word): state
     for state, words in _WORDS["availability"].items()

@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sqlite3
 import time
 import zipfile
 import zlib
@@ -11,9 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy.exc import DatabaseError
-
 from catalog import sites
+from catalog.backends.sqlite import DatabaseDamaged
 from catalog.backups import open_copy, replace_with, write_copy
 from catalog.errors import UserError
 from catalog.home import Home
@@ -25,7 +23,6 @@ from specseek.output import replacing
 _DATABASE = "specseek.db"
 _SETTINGS = "specseek.toml"
 _VERTICAL = re.compile(r"verticals/[^/\\]+\.toml")
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def dated_name(stem: str) -> str:
@@ -74,8 +71,8 @@ def _keep_present_state(home: Home) -> list[str]:
             if not sites.all_sites(connection):
                 return []
         back_up(home, kept)
-    except DatabaseError as error:
-        if getattr(error.orig, "sqlite_errorcode", None) not in _DAMAGED:
+    except DatabaseDamaged:
+        if home.settings.database_url:
             raise
         home.close()
         vars(home).pop("database", None)
@@ -120,4 +117,4 @@ def _put_back(home: Home, own_files: dict[str, bytes]) -> list[str]:
 def _names_servers(settings: bytes) -> bool:
     """Such settings would point this folder at the database or index of another."""
     keys = parse_toml(settings.decode("utf-8-sig", "replace"), _SETTINGS)
-    return any(key.endswith(("_url", "_urls")) for key in keys)
+    return not keys.keys().isdisjoint(("database_url", "opensearch", "scrapyd"))

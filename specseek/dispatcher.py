@@ -43,13 +43,18 @@ class Dispatcher:
     def settle(self) -> None:
         """Fails each running job, ours or not, whose process is gone or has fallen silent."""
         endings = self.launcher.ended()
+        for job_id, ending in endings.items():
+            with self._home.database.writing() as connection:
+                job = jobs.find(connection, job_id)
+                if job and ending.is_lost:
+                    jobs.take_back(connection, job, f"The crawler {ending.how}.")
+                elif job and job.is_active:
+                    jobs.abandon(connection, job, f"The crawler {ending.how}.", RESUME_AFTER_FAULT)
         patience = self._home.settings.schedule.stuck_seconds
         for job in jobs.active(self._home.database.held()):
             if job.state != "running":
                 continue
-            if job.id in endings:
-                self._abandon(job, f"The crawler {endings[job.id]}.", RESUME_AFTER_FAULT)
-            elif clock.now() - (job.heartbeat_at or 0) > patience:
+            if clock.now() - (job.heartbeat_at or 0) > patience:
                 self.launcher.kill(job.id)
                 self._abandon(job, f"Stuck: no heartbeat for {patience} s.", RESUME_AFTER_FAULT)
             elif not self.launcher.holds(job.id) and jobs.has_died(job):

@@ -1,21 +1,27 @@
 """Where crawls run."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+from catalog.errors import UserError
 from catalog.home import Home
 from specseek.child import Child, describe_exit, end_all
 
 _PATIENCE_SECONDS = 8
 
 
+class Ending(NamedTuple):
+    how: str  # follows "The crawler"
+    is_lost: bool = False  # through no fault of the crawl, so another node may go on at once
+
+
 class Launcher(Protocol):
     def room(self) -> int:
-        """How many more crawls it can take. The caller starts no more jobs than that."""
+        """How many more crawls the caller may start. `Unavailable` if waiting would not help."""
 
     def launch(self, job_id: int) -> None:
         """Runs a job that is marked as started. The crawl heartbeats and finishes it."""
 
-    def ended(self) -> dict[int, str]:
+    def ended(self) -> dict[int, Ending]:
         """How each crawl gone since the last call ended. The caller fails unfinished jobs."""
 
     def holds(self, job_id: int) -> bool:
@@ -42,9 +48,9 @@ class LocalLauncher:
     def launch(self, job_id: int) -> None:
         self._children[job_id] = Child(self._module, job_id)
 
-    def ended(self) -> dict[int, str]:
+    def ended(self) -> dict[int, Ending]:
         endings = {
-            job_id: describe_exit(status)
+            job_id: Ending(describe_exit(status))
             for job_id, child in self._children.items()
             if (status := child.exit_status()) is not None
         }
@@ -65,5 +71,14 @@ class LocalLauncher:
         return list(children)
 
 
-def open_launcher(home: Home) -> Launcher:
-    return LocalLauncher(home.settings.schedule.parallel_sites)
+def open_launcher(home: Home, *, leaves_running: bool = False) -> Launcher:
+    """With `leaves_running`, crawls that can outlive the caller are left to do so."""
+    if not home.settings.scrapyd.urls:
+        return LocalLauncher(home.settings.schedule.parallel_sites)
+    try:
+        from specseek.scrapyd import ScrapydLauncher
+    except ModuleNotFoundError as error:
+        raise UserError(
+            f"Scrapyd nodes need {error.name}. Install it: pip install 'specseek[scrapyd]'"
+        ) from error
+    return ScrapydLauncher(home, leaves_running=leaves_running)

@@ -1,9 +1,11 @@
 """The part of a server that starts crawls: those that were asked for, and those that are due."""
 
+import secrets
 import sys
 import time
 
-from catalog import clock, jobs, sites
+from catalog import clock, jobs, leases, sites
+from catalog.errors import Unavailable
 from catalog.home import Home
 from catalog.jobs import Job
 from catalog.sites import Site
@@ -13,24 +15,37 @@ from specseek.lifetime import log, supervised_part
 from specseek.reports import outcome
 
 _POLL_SECONDS = 0.15
+_RENEW_SECONDS = 5
+_OUTAGE_PAUSE_SECONDS = 2
 # A scheduled run steps aside for a push, but gets this long first so that it is never starved.
 LEAST_TURN_SECONDS = 10
 
 
 class Scheduler:
-    """Any number may run on one database: only one of them can start a given site's job."""
+    """Any number may run on one database: one acts, and the others stand by to take over.
+
+    One that keeps the schedule goes before one that only starts what was asked for.
+    """
 
     def __init__(self, home: Home, dispatcher: Dispatcher, *, keeps_schedule: bool = True) -> None:
         self._home = home
         self._dispatcher = dispatcher
         self._keeps_schedule = keeps_schedule
         self._ours: dict[int, str] = {}  # the site's name, for each job that we started
+        self._name = f"{jobs.this_process()} {secrets.token_hex(4)}"
+        self._is_acting: bool | None = None
+        self._claimed_at = 0
 
     def step(self) -> None:
+        is_acting = self._takes_turn()
+        if not (is_acting or self._ours):
+            return
         self._dispatcher.settle()
         connection = self._home.database.held()
         crawls = [job for job in jobs.active(connection) if job.kind == "crawl"]
         self._report_ended({job.id for job in crawls})
+        if not is_acting:
+            return
         running = {job.site_id: job for job in crawls if job.state == "running"}
         queued = [job for job in crawls if job.state == "queued"]
         by_id = {site.id: site for site in sites.all_sites(connection)} if queued else {}
@@ -46,6 +61,28 @@ class Scheduler:
                 running[site.id] = job
         if self._keeps_schedule:
             self._start_due(busy={job.site_id for job in crawls})
+
+    def resign(self) -> None:
+        with self._home.database.writing() as connection:
+            leases.release(connection, self._name)
+
+    def _takes_turn(self) -> bool:
+        if self._is_acting and 0 <= clock.now() - self._claimed_at < _RENEW_SECONDS:
+            return True
+        duty = "schedule" if self._keeps_schedule else "requests"
+        held = self._home.database.held()
+        rivals = {leases.holder(held, each) for each in {"schedule", duty}} - {None, self._name}
+        is_acting = False
+        if not rivals:
+            with self._home.database.writing() as connection:
+                is_acting = leases.claim(connection, duty, self._name)
+            self._claimed_at = clock.now()
+        if not is_acting and self._is_acting is not False:
+            log.info("Another scheduler is acting. This one stands by.")
+        elif is_acting and self._is_acting is False:
+            log.info("This scheduler takes over.")
+        self._is_acting = is_acting
+        return is_acting
 
     def _start_due(self, busy: set[int | None]) -> None:
         for site in sites.due_sites(self._home.database.held(), clock.now()):
@@ -68,7 +105,7 @@ class Scheduler:
             return
         for job in rivals:
             has_had_turn = clock.now() - (job.started_at or clock.now()) >= LEAST_TURN_SECONDS
-            if job.id in self._ours and job.covers_site and has_had_turn:
+            if (job.id in self._ours or job.node) and job.covers_site and has_had_turn:
                 with self._home.database.writing() as connection:
                     if not jobs.get(connection, job.id).stop_requested:
                         jobs.request_stop(connection, job.id)
@@ -91,12 +128,29 @@ def _is_postponed(site: Site) -> bool:
     return (site.retry_at or 0) > clock.now()
 
 
-def _main(duty: str) -> None:
-    with supervised_part(), Home() as home, Dispatcher(home, open_launcher(home)) as dispatcher:
-        scheduler = Scheduler(home, dispatcher, keeps_schedule=duty == "schedule")
-        while True:
+def _step_for_ever(scheduler: Scheduler) -> None:
+    complaint = None
+    while True:
+        try:
             scheduler.step()
+            complaint = None
             time.sleep(_POLL_SECONDS)
+        except Unavailable as error:
+            if str(error) != complaint:
+                log.error("%s Trying again.", complaint := str(error))
+            time.sleep(_OUTAGE_PAUSE_SECONDS)
+
+
+def _main(duty: str) -> None:
+    with supervised_part(), Home() as home:
+        dispatcher = Dispatcher(home, open_launcher(home, leaves_running=True))
+        scheduler = Scheduler(home, dispatcher, keeps_schedule=duty == "schedule")
+        try:
+            with dispatcher:
+                _step_for_ever(scheduler)
+        finally:
+            home.database.wait_out_outages(0)
+            scheduler.resign()
 
 
 if __name__ == "__main__":

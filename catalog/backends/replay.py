@@ -5,6 +5,7 @@ that it gave before, then all that the caller has concluded still holds, and it 
 If one does not, the transaction fails whole.
 """
 
+import re
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -29,6 +30,7 @@ _BYTES_PER_STEP = 200
 _LONGEST_PAUSE_SECONDS = 2
 # These are made even by a caller with no patience, since an idle connection may have been dropped.
 _LEAST_RETRIES = 2
+_WRITE_WITH_ROWS = re.compile(rb"\s*(INSERT|REPLACE|UPDATE|DELETE)", re.IGNORECASE)  # RETURNING
 
 
 def code_of(error: pymysql.Error) -> int:
@@ -90,10 +92,12 @@ class ReplayingConnection(pymysql.Connection):  # type: ignore[type-arg,unused-i
             if code_of(error) not in PASSING:
                 self._remember(_Step(sql, code_of(error)))
             raise
-        self._has_written |= cursor.description is None and cursor.rowcount > 0
+        text = sql.encode() if isinstance(sql, str) else sql
+        is_write = cursor.description is None or bool(_WRITE_WITH_ROWS.match(text))
+        self._has_written |= is_write and cursor.rowcount > 0
         # An upsert's ID may be that of a row that was there, and so cannot be asked for again.
-        is_upsert = cursor.lastrowid and b"ON DUPLICATE KEY" in _as_bytes(sql)
-        if not self.autocommit_mode:
+        is_upsert = cursor.lastrowid and b"ON DUPLICATE KEY" in text
+        if self._steps is not None and not self.autocommit_mode:
             self._remember(_Step(sql, _answer(cursor), 0 if is_upsert else cursor.lastrowid or 0))
 
     def _retrying(self, action: Callable[[], object], unless: Callable[[], bool] = bool) -> None:
@@ -186,7 +190,3 @@ def _answer(cursor: Cursor) -> object:
     rows = tuple(cursor.fetchall())
     cursor.rownumber = 0
     return cursor.rowcount, hash(rows)
-
-
-def _as_bytes(sql: str | bytes) -> bytes:
-    return sql.encode() if isinstance(sql, str) else sql

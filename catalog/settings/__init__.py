@@ -4,13 +4,17 @@
 """
 
 import os
+import re
 from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, inspect
 
+from catalog import clock
+from catalog.errors import UserError
 from catalog.settings.admin import AdminSettings
 from catalog.settings.crawl import CrawlSettings
 from catalog.settings.opensearch import OpenSearchSettings
@@ -61,6 +65,15 @@ class Declared(NamedTuple):
     help: str
 
     @property
+    def key(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def place(self) -> str:
+        *tables, name = self.path
+        return f"`{name}` " + (f"under [{'.'.join(tables)}]" if tables else "above the first table")
+
+    @property
     def variable(self) -> str:
         return "_".join(("specseek", *self.path)).upper()
 
@@ -86,15 +99,64 @@ def default_home() -> Path:
 def load_settings(home: Path, environment: Mapping[str, str] = os.environ) -> Settings:
     file = home / "specseek.toml"
     data = parse_toml(read_text(file), str(file)) if file.exists() else {}
-    settings = convert(data, Settings, str(file))
-    for setting in declared():
+    known = {setting.key: setting for setting in declared()}
+    _refuse_unknown_keys(data, known, str(file))
+    _refuse_misspelt_variables(environment, [setting.variable for setting in known.values()])
+    settings = _checked(data, known, str(file))
+    for setting in known.values():
         if (text := environment.get(setting.variable)) is not None:
             table = data
             for name in setting.path[:-1]:
                 table = table.setdefault(name, {})
             table[setting.path[-1]] = _from_text(text, setting.kind)
-            settings = convert(data, Settings, setting.variable)
+            settings = _checked(data, known, setting.variable)
     return settings
+
+
+def _checked(data: dict[str, Any], known: dict[str, Declared], origin: str) -> Settings:
+    try:
+        settings = convert(data, Settings, origin)
+    except UserError as error:
+        place = re.search(r"(?:at|in) `([\w.]+)[^`]*`$", str(error))
+        if not (setting := place and known.get(place[1])):
+            raise
+        default = msgspec.json.encode(setting.default).decode()
+        raise UserError(f"{error}. {setting.help} The default is {default}.") from error
+    if "schedule" in data:
+        from catalog.schedules import next_run
+
+        trials = {"every": (settings.schedule.every, "UTC")}
+        trials["time_zone"] = ("1d", settings.schedule.time_zone)
+        for name, (schedule, zone) in trials.items():
+            try:
+                next_run(schedule, zone, clock.now())
+            except UserError as error:
+                raise UserError(f"{origin}: `schedule.{name}`: {error}") from error
+    return settings
+
+
+def _refuse_unknown_keys(
+    data: dict[str, Any], known: dict[str, Declared], origin: str, prefix: str = ""
+) -> None:
+    for name, value in data.items():
+        if (key := prefix + name) in known:
+            continue
+        if isinstance(value, dict) and value:
+            _refuse_unknown_keys(value, known, origin, f"{key}.")
+        elif not any(each.startswith(f"{key}.") for each in known):
+            # A key that is spelt right is in the wrong table.
+            moved = [each for each, setting in known.items() if setting.path[-1] == name]
+            close = get_close_matches(key.lower(), moved or known, n=1, cutoff=0 if moved else 0.6)
+            advice = f" Did you mean {known[close[0]].place}?" if close else ""
+            raise UserError(f"{origin}: `{key}` is not a setting.{advice}")
+
+
+def _refuse_misspelt_variables(environment: Mapping[str, str], variables: list[str]) -> None:
+    """Others with our prefix are let be, since container platforms add their own."""
+    for name in environment:
+        is_unknown = name.startswith("SPECSEEK_") and name not in variables
+        if is_unknown and (close := get_close_matches(name, variables, n=1, cutoff=0.92)):
+            raise UserError(f"{name} is not a setting. Did you mean {close[0]}?")
 
 
 def _from_text(text: str, kind: inspect.Type) -> Any:

@@ -19,7 +19,7 @@ class ScheduleSettings(Section, frozen=True):
         str, Meta(description="The zone of cron lines that name none, such as `Asia/Shanghai`.")
     ] = "UTC"
     parallel_sites: Annotated[
-        int, Meta(ge=1, description="How many sites are crawled at the same time.")
+        int, Meta(ge=1, description="How many sites are crawled at once, without Scrapyd.")
     ] = 4
     full_crawl_days: Annotated[
         int,

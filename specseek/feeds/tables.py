@@ -1,8 +1,9 @@
 """What CSV files and worksheets share: finding the header, and making records of the rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from catalog.errors import UserError
 from catalog.row_fields import TOTALS, read_heading
@@ -11,6 +12,8 @@ from specseek.feeds.records import Record
 
 MOST_ROWS_ABOVE_HEADER = 50
 _LONGEST_TOTAL = 16
+_DETAILS_HEADING = re.compile(r"product[ _]detail\b", re.IGNORECASE)
+_DETAIL = re.compile("(?:^|,)" + ":".join([r'( ?"[^"]*"|[^:,"]*)'] * 3) + "(?=,|$)")
 
 Cells = Sequence[object]
 # A line number, and the cells there or what is wrong with them.
@@ -46,6 +49,7 @@ def no_header() -> UserError:
 def records_of(rows: Iterable[TableRow], header: Header) -> Iterator[Record]:
     keys = _keys(header)
     width = len(keys)
+    details = [key for key in keys if _DETAILS_HEADING.match(key)]
     named = sum(map(bool, header.cells))
     for line, cells in rows:
         if line <= header.line:
@@ -64,7 +68,24 @@ def records_of(rows: Iterable[TableRow], header: Header) -> Iterator[Record]:
         elif len(cells) == 1 < named:
             yield line, UserError("one cell only, so it was taken for a note")
         else:
-            yield line, {key: cell for key, cell in zip(keys, cells, strict=False) if key}
+            record = {key: cell for key, cell in zip(keys, cells, strict=False) if key}
+            for key in details:
+                _unpack_details(record, key)
+            yield line, record
+
+
+def _unpack_details(record: dict[str, Any], key: str) -> None:
+    """Google Merchant's specs in one cell: `Power:Watts:900,:Colours:"red, blue"`."""
+    text = str(record.get(key) or "")
+    has_own = any(not isinstance(record.get(name, {}), dict) for name in ("specs", "spec_sections"))
+    if has_own or _DETAIL.sub("", text):
+        return  # something else, which stays a spec as it is
+    record.pop(key, None)
+    for found in _DETAIL.finditer(text):
+        section, label, value = (part.strip(' "') for part in found.groups())
+        record.setdefault("specs", {})[label] = value
+        if section:
+            record.setdefault("spec_sections", {})[label] = section
 
 
 def _keys(header: Header) -> list[str]:

@@ -62,6 +62,11 @@ class Shelf:
 
 
 @pytest.fixture
+def home(each_database, home):
+    return home
+
+
+@pytest.fixture
 def shelf(home):
     return Shelf(home)
 

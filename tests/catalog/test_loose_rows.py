@@ -53,6 +53,14 @@ def test_an_unclear_price_is_settled_by_the_feed_or_refused():
     assert row_from(record, Conventions(decimal_mark=".")).price == Decimal("1.299")
 
 
+def test_a_failed_formula_is_no_value():
+    notes = []
+    row = row_from({"name": "Kettle", "price": "#DIV/0!", "Colour": "#N/A"}, note=notes.append)
+    assert (row, len(notes)) == (Row(name="Kettle"), 2)
+    with pytest.raises(UserError, match="the sku is #REF!"):
+        row_from({"name": "Kettle", "sku": "#REF!"})
+
+
 def test_words_in_place_of_a_price_cost_only_the_price():
     notes = []
     for words in ("面议", "N/A", "ring the shop"):

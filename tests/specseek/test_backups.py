@@ -1,9 +1,9 @@
+import signal
 import zipfile
 
 import pytest
 
 from catalog import jobs, sites
-from catalog.backups import copy_tables
 from catalog.errors import UserError
 from catalog.home import Home
 from catalog.products import all_details
@@ -22,7 +22,8 @@ def names(home):
 
 
 @pytest.fixture
-def backup(home, tmp_path):
+def backup(each_database, home, tmp_path, monkeypatch):
+    monkeypatch.delenv("SPECSEEK_DATABASE_URL", raising=False)  # other folders are on SQLite
     store(home, "Kettle")
     (home.path / "specseek.toml").write_text("stale_days = 3")
     (home.path / "verticals").mkdir()
@@ -72,10 +73,21 @@ def test_a_damaged_backup_changes_nothing(home, backup, database):
     assert names(home) == ["Kettle"]
 
 
-def test_tables_are_copied_between_databases(home, tmp_path):
-    store(home, "Kettle")
-    with Home(tmp_path / "other") as other:
-        store(other, "Toaster")
-        with home.database.reading() as source, other.database.writing() as target:
-            copy_tables(source, target)
-        assert names(other) == ["Kettle"]
+def test_both_work_while_a_server_runs(
+    each_database, home, specseek, background, wait_for, tmp_path
+):
+    def found():
+        return sorted(hit["name"] for hit in server.search("steel"))
+
+    store(home, "Steel kettle")
+    server = background("serve", "--port", 0, "--workers", 1)
+    wait_for(lambda: found() == ["Steel kettle"])
+    specseek("backup", tmp_path / "backup.zip")
+    store(home, "Steel toaster")
+    wait_for(lambda: found() == ["Steel kettle", "Steel toaster"])
+    specseek("restore", tmp_path / "backup.zip")
+    wait_for(lambda: found() == ["Steel kettle"])
+    store(home, "Steel mug")
+    wait_for(lambda: found() == ["Steel kettle", "Steel mug"])
+    assert [hit["id"] for hit in server.search("mug")] == [3]
+    assert server.end(signal.SIGTERM) == 0

@@ -108,6 +108,19 @@ def test_a_merchant_feed(encoding):
     )
 
 
+def test_a_merchant_table():
+    table = (
+        "id\ttitle\tprice\tproduct_detail\tcustom_label_0\n"
+        '007\tKettle\t20.00 USD\tPower:Watts:900,:Colours:"red, blue"\tx\n'
+        "008\tCup\t\tHand made: really\t\n"
+    )
+    kettle, cup = (row_from(record) for _, record in read(table.encode()))
+    assert (kettle.sku, kettle.price, kettle.currency) == ("007", 20, "USD")
+    assert kettle.specs == {"Watts": "900", "Colours": "red, blue"}
+    assert kettle.spec_sections == {"Watts": "Power"}
+    assert cup.specs == {"product_detail": "Hand made: really"}
+
+
 def test_xml_cannot_pull_in_a_file(tmp_path):
     (tmp_path / "note").write_text("private")
     feed = f"""<!DOCTYPE feed [<!ENTITY e SYSTEM "{(tmp_path / "note").as_uri()}">]>

@@ -1,12 +1,12 @@
 import psutil
 import pytest
 
-from catalog import clock, jobs, sites
+from catalog import clock, jobs, leases, sites
 from catalog.products import product_count
 from catalog.site_changes import register
 from catalog.sites import SiteOptions
 from specseek.dispatcher import RESUME_AFTER_FAULT, Dispatcher
-from specseek.launchers import open_launcher
+from specseek.launchers import Ending, open_launcher
 from specseek.scheduler import LEAST_TURN_SECONDS, Scheduler
 
 
@@ -58,7 +58,7 @@ class World:
     def finish(self, state="done", **stats):
         with self.home.database.writing() as connection:
             jobs.finish(connection, self.launcher.running[0], state, stats)
-        self.launcher.endings[self.launcher.running[0]] = "exited with status 0"
+        self.launcher.endings[self.launcher.running[0]] = Ending("exited with status 0")
 
     def push(self, site):
         with self.home.database.writing() as connection:
@@ -102,12 +102,47 @@ def test_several_sites_run_at_a_time_up_to_the_limit(world):
         assert len(world.after(1)) == remaining
 
 
-def test_two_schedulers_start_one_run(world, home):
-    world.add("a")
-    other = ManualLauncher()
+def test_one_scheduler_acts_until_it_falls_silent_or_resigns(world, home):
+    other = World(home)
+    for name in "abcd":
+        world.add(name)
     world.after(0)
-    Scheduler(home, Dispatcher(home, other)).step()
-    assert (len(world.launcher.running), other.running) == (1, [])
+    other.scheduler.step()
+    assert (len(world.launcher.running), other.launcher.running) == (2, [])
+    world.now += leases.LEASE_SECONDS + 1
+    other.scheduler.step()
+    assert len(other.launcher.running) == 2
+    world.add("e")
+    world.finish()
+    assert len(world.after(0)) == 1
+    other.scheduler.resign()
+    assert len(world.after(0)) == 2
+
+
+def test_a_scheduler_for_requests_gives_way_to_one_that_keeps_the_schedule(world, home):
+    other = ManualLauncher()
+    for_requests = Scheduler(home, Dispatcher(home, other), keeps_schedule=False)
+    world.push(world.add("a", "never"))
+    world.add("b")
+    for_requests.step()
+    assert (len(other.running), world.after(10)) == (1, ["full"])
+    world.push(world.add("c", "never"))
+    for_requests.step()
+    assert (len(other.running), world.after(0)) == (1, ["full", "push"])
+
+
+@pytest.mark.parametrize("is_wanted", [True, False])
+def test_a_lost_run_is_taken_back_unless_it_was_to_stop(world, home, is_wanted):
+    world.push(world.add("a", "never"))
+    world.after(0)
+    [lost] = world.launcher.running
+    if not is_wanted:
+        with home.database.writing() as connection:
+            jobs.request_stop(connection, lost)
+    world.launcher.endings[lost] = Ending("was lost", is_lost=True)
+    assert world.after(0) == (["push"] if is_wanted else [])
+    with home.database.writing() as connection:
+        assert not jobs.heartbeat(connection, lost, {})
 
 
 def test_a_site_that_asked_for_a_rest_gets_it_from_pushes_too(world):
@@ -138,7 +173,7 @@ def test_a_long_run_steps_aside_for_a_push_and_goes_on(world, home):
 def test_a_crashed_run_is_failed_and_resumed_after_a_pause(world, home):
     world.add("a", "1d")
     world.after(0)
-    world.launcher.endings[world.launcher.running[0]] = "was killed by signal 9"
+    world.launcher.endings[world.launcher.running[0]] = Ending("was killed by signal 9")
     assert world.after(0) == []
     [job] = jobs.recent(home.database.held())
     assert (job.state, job.message) == ("failed", "The crawler was killed by signal 9.")
