@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import xxhash
 
-from indexer.whoosh_engine.arrays import Array
+from indexer.arrays import Array
 
 _ALIGNMENT = 64
 _LENGTH_BYTES = 8

@@ -16,8 +16,8 @@ from whoosh.codec import base
 from whoosh.matching import ListMatcher
 from whoosh.reading import TermInfo, TermNotFound
 
+from indexer.arrays import Array, Mask
 from indexer.batch import FIELD_GAP, IMPACT_SCALE
-from indexer.whoosh_engine.arrays import Array, Mask
 from indexer.whoosh_engine.segment import Segment
 
 INDEX_NAME = "MAIN"

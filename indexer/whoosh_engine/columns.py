@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from indexer.whoosh_engine.arrays import (
+from indexer.arrays import (
     NO_ROWS,
     Array,
     Rows,
@@ -80,20 +80,6 @@ class Column:
         codes = np.concatenate((self.layers.take(rows, axis=1).ravel(), listed))
         filled = codes > 0
         return owners.compress(filled), codes.compress(filled)
-
-    def ranks(self, rows: Rows, descending: bool) -> Array:
-        """The place of each row's first value in that direction. With no value, it is past all."""
-        count = len(self.values)
-
-        def rank(codes: Array) -> Array:
-            # Code 0 wraps round to the greatest unsigned number.
-            return (count - codes if descending else codes - 1).view(np.uint32)
-
-        ranks: Array = rank(self.layers.take(rows, axis=1)).min(axis=0, initial=count)
-        if len(self.listed_rows):
-            owners, codes = self.listed(rows)
-            np.minimum.at(ranks, owners, rank(codes))
-        return ranks
 
     def entries(self) -> Entries:
         rows, codes = self.listed_rows, self.listed_codes

@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
+from indexer.arrays import NO_ROWS, Array, Rows, distinct, joined
 from indexer.plan import Histogram, histogram_edges
-from indexer.whoosh_engine.arrays import NO_ROWS, Array, Rows, distinct, joined
 from indexer.whoosh_engine.columns import Column
 from indexer.whoosh_engine.kernels.tallies import count_codes, gather_codes, link_families
 from indexer.whoosh_engine.leaf import Leaf

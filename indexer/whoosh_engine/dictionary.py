@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from indexer.whoosh_engine.arrays import Array
+from indexer.arrays import Array
 
 _KEY_BYTES = 8
 # By a term's length: the bits of its key that it fills.

@@ -146,11 +146,7 @@ class WhooshEngine:
 
     def rebuild(self, batches: Iterable[Batch], signature: str) -> None:
         with self._writing():
-            parts: list[Part] = []
-            for batch in batches:
-                part = batch_part(batch)
-                parts.append(spilled(part, self._folder.path) if parts else part)
-            self._commit([], parts, signature)
+            self._commit([], spilled(map(batch_part, batches), self._folder.path), signature)
 
     def _commit(self, kept: list[ArraySegment], parts: list[Part], signature: str) -> None:
         parts = [part for part in parts if len(part.ids)]

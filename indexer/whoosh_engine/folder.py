@@ -17,12 +17,12 @@ from whoosh.filedb.structfile import StructFile
 from whoosh.index import TOC
 from xxhash import xxh3_64_digest
 
+from indexer.arrays import Array
 from indexer.whoosh_engine.arrayfile import checksum, write_arrays
-from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.codec import INDEX_NAME, ArraySegment, make_schema
 from indexer.whoosh_engine.segment import Segment
 
-FORMAT = 1  # raise it with any change to the arrays, and older indexes are rebuilt
+FORMAT = 2  # raise it with any change to the arrays, and older indexes are rebuilt
 _SEAL_BYTES = 8
 _LOCK_NAME = f"{INDEX_NAME}_WRITELOCK"
 

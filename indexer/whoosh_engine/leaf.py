@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from indexer.whoosh_engine.arrays import Array, Mask, find
+from indexer.arrays import Array, Mask, find
 from indexer.whoosh_engine.kernels.layout import Index
 from indexer.whoosh_engine.segment import Segment
 
@@ -23,7 +23,8 @@ class Leaf:
         return Index(
             hashes=arrays["hashes"],
             starts=arrays["posting_starts"],
-            peaks=arrays["peaks"],
+            run_starts=arrays["run_starts"],
+            runs=arrays["runs"],
             dense_ordinals=arrays["dense_ordinals"],
             rows=arrays["posting_rows"],
             impacts=arrays["posting_impacts"],

@@ -1,14 +1,17 @@
 """What a segment is written from: batches, and the live rows of older segments, in one form."""
 
+import mmap
 import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from indexer.arrays import Array, Mask, starts_of
 from indexer.batch import Batch
 from indexer.whoosh_engine.arrayfile import map_arrays, write_arrays
-from indexer.whoosh_engine.arrays import Array, Mask, starts_of
 from indexer.whoosh_engine.columns import ColumnKey, Entries
 from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
 from indexer.whoosh_engine.segment import Segment
@@ -29,6 +32,12 @@ class Part:
     sequence_lengths: Array  # by row
     signals: dict[str, Array]
     columns: dict[ColumnKey, Entries]
+    spill: mmap.mmap | None = None  # the mapping that its arrays lie in
+
+    def release(self) -> None:
+        """Gives back the pages that have been read. They are read again if they are needed."""
+        if self.spill:
+            self.spill.madvise(mmap.MADV_DONTNEED)
 
 
 def batch_part(batch: Batch) -> Part:
@@ -99,9 +108,21 @@ def _only(part: Part, live: Mask) -> Part:
     )
 
 
-def spilled(part: Part, folder: Path) -> Part:
-    """The same part, with its bulk in a file that has no name, so that no crash can leave it."""
-    arrays = [(name, value) for name, value in vars(part).items() if isinstance(value, np.ndarray)]
+def spilled(parts: Iterable[Part], folder: Path) -> list[Part]:
+    """The same parts, with their bulk in a file that has no name, so that no crash can leave it."""
+    rest: list[dict[str, Any]] = []
+
+    def arrays() -> Iterator[tuple[str, Array]]:
+        for number, part in enumerate(parts):
+            rest.append({"signals": part.signals, "columns": part.columns})
+            for name, value in vars(part).items():
+                if isinstance(value, np.ndarray):
+                    yield f"{number} {name}", value
+
     with tempfile.TemporaryFile(dir=folder) as file:
-        write_arrays(file, arrays)
-        return Part(**map_arrays(file)[1], signals=part.signals, columns=part.columns)
+        write_arrays(file, arrays())
+        spill, mapped = map_arrays(file)
+    for key, array in mapped.items():
+        number, name = key.split()
+        rest[int(number)][name] = array
+    return [Part(**fields, spill=spill) for fields in rest]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from indexer import plan
-from indexer.whoosh_engine.arrays import Array
+from indexer.arrays import Array
 from indexer.whoosh_engine.dictionary import hash_term
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.segment import Segment

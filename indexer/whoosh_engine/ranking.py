@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from indexer.arrays import NO_ROWS, Array, Rows
 from indexer.plan import Plan, Sort
-from indexer.whoosh_engine.arrays import NO_ROWS, Array, Rows
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.binding import bind
 from indexer.whoosh_engine.kernels.matching import candidates, match
-from indexer.whoosh_engine.kernels.selection import best_hits, contenders
+from indexer.whoosh_engine.kernels.pruning import pruned_hits
+from indexer.whoosh_engine.kernels.selection import add_ranks, best_hits
 from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.program import Program
 from indexer.whoosh_engine.segment import Segment
@@ -17,7 +18,7 @@ from indexer.whoosh_engine.segment import Segment
 # A row of a table of hits, whose sort key has been made to compare across segments.
 Hit = list[Any]
 
-WORTH_PRUNING = 100  # matches
+WORTH_PRUNING = 1000  # matches
 _NO_SIGNALS = np.empty(0, np.float64)
 
 
@@ -38,15 +39,16 @@ class Search:
         """All the matches, and their scores."""
         return self._match(self._signal_weights(plan), None)
 
-    def promising(self, plan: Plan, bar: int) -> tuple[Rows, Array]:
-        """As `scored`, but it may leave out rows that cannot reach the page, or the bar."""
-        leaf, rows = self.leaf, None
-        weights = self._signal_weights(plan)
+    def hits_from(self, plan: Plan, bar: int) -> list[Hit]:
+        """As `hits` of all the matches, but it may leave out those that score below the bar."""
         if plan.sort is None and self.size > WORTH_PRUNING:
-            program = leaf.index, self._nodes, self._filters, weights, leaf.segment.signal_ranges
-            some, pruned = contenders(*program, *self._page(plan), bar)
-            rows = some if pruned else None
-        return self._match(weights, rows)
+            weights, ranges = self._signal_weights(plan), self.leaf.segment.signal_ranges
+            program = self.leaf.index, self._nodes, self._filters, weights, ranges
+            table, is_whole = pruned_hits(*program, *self._page(plan), bar)
+            if is_whole:
+                hits: list[Hit] = table.tolist()
+                return hits
+        return self.hits(plan, *self.scored(plan))
 
     def _signal_weights(self, plan: Plan) -> Array:
         weights = dict.fromkeys(self.leaf.segment.signals, 0.0)
@@ -77,14 +79,14 @@ class Search:
 
 def _sort_keys(sort: Sort, segment: Segment, rows: Rows) -> Array:
     """Each row's place among the values of all the sort's columns, laid end to end."""
-    keys = np.zeros(len(rows), np.uint32)
-    passed = 0
+    keys, passed = np.zeros(len(rows), np.int32), 0
     for name in sort.columns:
         if column := segment.column(("number", name)):
-            ranks = column.ranks(rows, sort.descending)
-            keys += ranks * (keys == passed) if passed else ranks
+            stored = column.layers, column.listed_rows, column.listed_codes, len(column.values)
+            if not add_ranks(*stored, sort.descending, rows, keys, passed):
+                break
             passed += len(column.values)
-    return keys.view(np.int32)
+    return keys
 
 
 def _sort_value(sort: Sort, segment: Segment, key: int) -> tuple[int, float]:

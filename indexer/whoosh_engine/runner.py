@@ -77,7 +77,7 @@ class Runner:
         searches = list(self._searches(program)) if plan.limit else []
         for search in searches:
             bar = -hits[-1][k.COST] if len(hits) == plan.offset + plan.limit else k.NO_MATCH
-            hits = merged(hits, search.hits(plan, *search.promising(plan, bar)), plan)
+            hits = merged(hits, search.hits_from(plan, bar), plan)
         page = hits[plan.offset :]
         found: Found = []
         if plan.fold and page:

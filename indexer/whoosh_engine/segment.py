@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from indexer.arrays import Array, Rows, find, join
 from indexer.whoosh_engine.arrayfile import map_arrays
-from indexer.whoosh_engine.arrays import Array, Rows, find, join
 from indexer.whoosh_engine.columns import Column, ColumnKey, Layout
 from indexer.whoosh_engine.dictionary import Dictionary
 

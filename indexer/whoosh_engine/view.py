@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from indexer.arrays import joined, run_heads
 from indexer.plan import Matches, Plan
-from indexer.whoosh_engine.arrays import joined, run_heads
 from indexer.whoosh_engine.columns import Kind
 from indexer.whoosh_engine.dictionary import decode_term, encode_terms
 from indexer.whoosh_engine.leaf import Leaf

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.batch import IMPACT_SCALE, Batch, LabelColumn
-from indexer.plan import Plan, Term
+from indexer.batch import IMPACT_SCALE, Batch, LabelColumn, NumberColumn
+from indexer.plan import Plan, Sort, Term
 from indexer.whoosh_engine.arrayfile import write_arrays
 from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.parts import batch_part
@@ -29,12 +29,12 @@ def warm_kernels() -> None:
         sequence=zeros[:0],
         sequence_starts=np.zeros(len(rows) + 1, np.int64),
         signals={},
-        numbers={},
+        numbers={"price": NumberColumn(rows, np.ones(len(rows)))},
         labels={"facet": LabelColumn(rows, zeros, ["label"])},
     )
     with tempfile.NamedTemporaryFile() as file:
         write_arrays(file, segment_arrays([batch_part(batch)]))
         view = ArrayView([Leaf(Segment(Path(file.name)), None, [])], "warming")
     view.frequencies(batch.terms)
-    view.run(Plan(match=Term("term", 1.0), fold=True, facets=("facet",)))
+    view.run(Plan(match=Term("term", 1.0), fold=True, facets=("facet",), sort=Sort(("price",))))
     view.run(Plan(match=Term("term", 1.0), count=False))

@@ -10,10 +10,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from indexer.arrays import Array, distinct, joined, run_heads, spread, starts_of
 from indexer.batch import FIELD_GAP
-from indexer.whoosh_engine.arrays import Array, distinct, joined, run_heads, spread, starts_of
 from indexer.whoosh_engine.columns import ColumnKey, Entries, column_arrays, packed
 from indexer.whoosh_engine.dictionary import text_arrays
+from indexer.whoosh_engine.kernels.layout import BLOCK_BITS
 from indexer.whoosh_engine.parts import Part
 
 Arrays = Iterator[tuple[str, Array]]
@@ -43,6 +44,7 @@ def segment_arrays(parts: Sequence[Part]) -> Arrays:
     yield "sequence_starts", starts_of(joined([part.sequence_lengths for part in parts]))
     for part, new in zip(parts, ordinals, strict=True):
         yield "sequence", np.append(new, np.int32(FIELD_GAP))[part.sequence]
+        part.release()
 
 
 def _row_arrays(parts: Sequence[Part]) -> Arrays:
@@ -123,10 +125,11 @@ def _posting_arrays(
             source = slice(at, at := at + len(places))
             rows[places] = part.rows[source] + first
             impacts[places] = part.impacts[source]
+        part.release()
     yield "posting_starts", starts
     yield "posting_rows", rows
     yield "posting_impacts", impacts
-    yield "peaks", np.maximum.reduceat(impacts, starts[:-1])  # by ordinal
+    yield from _run_arrays(starts, rows, impacts)
 
     common = (counts >= size / _ROWS_PER_DENSE_POSTING).nonzero()[0]
     common = common[(-counts[common]).argsort()][: _DENSE_BYTES_PER_POSTING * len(rows) // size]
@@ -138,3 +141,21 @@ def _posting_arrays(
         dense = np.zeros(size, np.uint8)
         dense[rows[span]] = impacts[span]
         yield "dense_impacts", dense
+
+
+def _run_arrays(starts: Array, rows: Array, impacts: Array) -> Arrays:
+    """Each term's highest impact in each block that has it, which lets searches skip blocks."""
+    run_starts = np.zeros(len(starts), np.uint32)  # by ordinal, and then the end
+    yield "runs", run_starts[:0]
+    for step in _steps(np.diff(starts)):
+        span = slice(starts[step.start], starts[step.stop])
+        blocks, firsts = rows[span] >> BLOCK_BITS, starts[step] - span.start
+        is_head = run_heads(blocks)
+        is_head[firsts] = True
+        heads = is_head.nonzero()[0]
+        peaks = np.maximum.reduceat(impacts[span], heads)
+        yield "runs", blocks.take(heads).view(np.uint32) << 8 | peaks
+        before = run_starts[step.start]
+        run_starts[step] = before + heads.searchsorted(firsts)
+        run_starts[step.stop] = before + len(heads)
+    yield "run_starts", run_starts

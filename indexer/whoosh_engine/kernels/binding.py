@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from indexer.arrays import Array
 from indexer.batch import IMPACT_SCALE
-from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.layout import Index, Integer, kernel
 
@@ -14,13 +14,13 @@ _IMPACT_UNIT = k.SCORE_UNIT / IMPACT_SCALE
 def advance(rising: Array, at: Integer, end: Integer, wanted: Integer) -> Integer:
     """The first place from `at` that is not below `wanted`, or `end`. Quick when it is near."""
     step = 1
-    while at + step <= end and rising[at + step - 1] < wanted:
+    while at + step <= end and rising[np.uint64(at + step - 1)] < wanted:
         at += step
         step *= 2
     while step > 1:
         step >>= 1
         if at + step <= end:
-            at += step * (rising[at + step - 1] < wanted)
+            at += step * (rising[np.uint64(at + step - 1)] < wanted)
     return at
 
 
@@ -79,7 +79,7 @@ def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: 
             if argument >= 0:
                 nodes[at, k.START] = index.starts[argument]
                 size = index.starts[argument + 1] - index.starts[argument]
-                ceiling = weight * index.peaks[argument]
+                ceiling = weight * IMPACT_SCALE
                 slots = len(index.dense_ordinals)
                 slot = advance(index.dense_ordinals, np.int64(0), slots, argument)
                 if slot < slots and index.dense_ordinals[slot] == argument:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from xxhash import xxh32_hexdigest
 
-from indexer.whoosh_engine.arrays import Array
+from indexer.arrays import Array
 
 # Numba compiles a kernel again for a literal or a narrower integer, so callers pass `np.int64`.
 Integer = int | np.int64
@@ -18,6 +18,10 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 SCORE_UNIT = 2**30  # a score of 1.0
 NO_MATCH = -(2**62)  # stands in for a score
+
+# A "block" is 64 rows, and a "run" is one term's postings in one block. A run is stored as
+# `block << 8 | its highest impact`.
+BLOCK_BITS = 6
 
 # What a node is. Its argument is a term's hash, a count of children, or a filter's number.
 TERM, ALL, PHRASE, NEAR, FIXED, SOME, BEST, NOT, COLUMN, IDS = range(10)
@@ -44,7 +48,8 @@ class Index(NamedTuple):
 
     hashes: Array
     starts: Array
-    peaks: Array
+    run_starts: Array
+    runs: Array
     dense_ordinals: Array
     rows: Array
     impacts: Array

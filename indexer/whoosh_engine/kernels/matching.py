@@ -1,4 +1,4 @@
-"""Finds and scores a bound program's matches, one node and one block of rows at a time.
+"""Finds and scores a bound program's matches, one node and one stretch of rows at a time.
 
 A program's last node is an ALL of what must match. Subtrees before it are boosts.
 Where a function takes `rows` and `out`, it writes each row's score, or NO_MATCH, into `out`.
@@ -6,20 +6,20 @@ Where a function takes `rows` and `out`, it writes each row's score, or NO_MATCH
 
 import numpy as np
 
+from indexer.arrays import Array
 from indexer.batch import FIELD_GAP
-from indexer.whoosh_engine.arrays import Array
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.binding import advance
 from indexer.whoosh_engine.kernels.layout import NO_MATCH, Index, kernel
 
-_BLOCK = 512  # rows, whose scores stay in the nearest cache
+_STRETCH = 512  # rows, whose scores stay in the nearest cache
 # Multiplying a single bit by this, a de Bruijn sequence, leaves its own number in the top six bits.
 _DE_BRUIJN = 0x03F79D71B4CB0A89
 _BIT_PLACES = np.argsort([(_DE_BRUIJN << place) % 2**64 >> 58 for place in range(64)])
 
 
 @kernel
-def marked_rows(marks: Array, most: int) -> Array:
+def _marked_rows(marks: Array, most: int) -> Array:
     """The places of the set bits, of which there are at most `most`."""
     rows, count = np.empty(most, np.int32), 0
     for word in range(len(marks)):
@@ -44,13 +44,17 @@ def candidates(index: Index, nodes: Array, filters: Array) -> Array:
         for row in range(everything):
             rows[row] = row
         return rows
-    marks = np.zeros(everything // 64 + 1, np.int64)
+    marks = np.empty(0, np.int64)
     needed = np.zeros(len(nodes), np.int64)
     needed[root] = 1
     for at in range(root, -1, -1):
         kind, size = nodes[at, k.KIND], nodes[at, k.SIZE]
         if not needed[at] or size == 0:
             continue
+        if kind == k.TERM and size == most:  # then no other list adds a row
+            return index.rows[nodes[at, k.START] : nodes[at, k.START] + size].copy()
+        if not len(marks) and (kind == k.TERM or kind >= k.COLUMN):
+            marks = np.zeros(everything // 64 + 1, np.int64)
         if kind == k.TERM:
             for row in index.rows[nodes[at, k.START] : nodes[at, k.START] + size]:
                 marks[row >> 6] |= 1 << (row & 63)
@@ -68,11 +72,11 @@ def candidates(index: Index, nodes: Array, filters: Array) -> Array:
                 if kind <= k.FIXED:
                     break
             child = nodes[child, k.FIRST] - 1
-    return marked_rows(marks, most)
+    return _marked_rows(marks, most)
 
 
 @kernel
-def probe(index: Index, node: Array, rows: Array, out: Array) -> None:
+def _probe(index: Index, node: Array, rows: Array, out: Array) -> None:
     """A term."""
     weight = node[k.WEIGHT]
     if node[k.SLOT] >= 0:
@@ -81,17 +85,18 @@ def probe(index: Index, node: Array, rows: Array, out: Array) -> None:
             impact = dense[np.uint32(rows[i])]
             out[i] = impact * weight if impact else NO_MATCH
         return
-    postings, impacts = index.rows, index.impacts
-    at, end = node[k.START] + node[k.CURSOR], node[k.START] + node[k.SIZE]
+    start, end = node[k.START], node[k.START] + node[k.SIZE]
+    postings, impacts = index.rows[start:end], index.impacts[start:end]
+    at, size = node[k.CURSOR], len(postings)
     for i in range(len(rows)):
-        if at < end and postings[at] < rows[i]:
-            at = advance(postings, at + 1, end, np.int64(rows[i]))
-        if at < end and postings[at] == rows[i]:
-            out[i] = impacts[at] * weight
+        if at < size and postings[np.uint64(at)] < rows[i]:
+            at = advance(postings, at + 1, size, np.int64(rows[i]))
+        if at < size and postings[np.uint64(at)] == rows[i]:
+            out[i] = impacts[np.uint64(at)] * weight
             at += 1
         else:
             out[i] = NO_MATCH
-    node[k.CURSOR] = at - node[k.START]
+    node[k.CURSOR] = at
 
 
 @kernel
@@ -170,7 +175,7 @@ def _evaluate(
     for at in range(nodes[root, k.FIRST], root + 1):
         kind = nodes[at, k.KIND]
         if kind == k.TERM:
-            probe(index, nodes[at], rows, stack[depth])
+            _probe(index, nodes[at], rows, stack[depth])
         elif kind >= k.COLUMN:
             _filter(index, nodes[at], filters, rows, stack[depth])
         else:
@@ -225,11 +230,13 @@ def _steps(nodes: Array) -> tuple[Array, int]:
             steps[count] = at
             count += 1
         at = nodes[at, k.FIRST] - 1
+    for place in range(1, required):  # the rarest gave the candidates, so it rules out the fewest
+        steps[place - 1], steps[place] = steps[place], steps[place - 1]
     return steps[:count], required
 
 
 @kernel
-def add_signals(index: Index, weights: Array, rows: Array, scores: Array) -> None:
+def _add_signals(index: Index, weights: Array, rows: Array, scores: Array) -> None:
     for signal in range(len(weights)):
         values, weight = index.signals[signal], weights[signal]
         for i in range(len(rows) if weight else 0):
@@ -245,25 +252,33 @@ def match(
     for at in range(len(nodes)):
         nodes[at, k.CURSOR] = 0
     found, scores, total = np.empty(len(rows), np.int32), np.empty(len(rows), np.int64), 0
-    stack = np.empty((len(nodes), min(len(rows), _BLOCK)), np.int64)
+    stack = np.empty((len(nodes), min(len(rows), _STRETCH)), np.int64)
     out, live = stack[0], index.live
-    for start in range(0, len(rows), _BLOCK):
-        block, sums, count = found[total:], scores[total:], 0
-        for row in rows[start : start + _BLOCK]:
-            block[count], sums[count] = row, 0
-            count += len(live) == 0 or live[row]
+    for start in range(0, len(rows), _STRETCH):
+        kept, sums, count = found[total:], scores[total:], 0
+        stretch = rows[start : start + _STRETCH]
+        if len(live):
+            for row in stretch:
+                kept[np.uint32(count)] = row
+                count += live[np.uint32(row)]
+        else:
+            count = len(stretch)
+            for i in range(count):
+                kept[i] = stretch[i]
+        sums[:count] = 0
         for step in range(len(steps)):
             if count == 0:
                 break
-            _evaluate(index, nodes, steps[step], filters, block[:count], stack)
+            _evaluate(index, nodes, steps[step], filters, kept[:count], stack)
             if step < required:
                 before, count = count, 0
                 for i in range(before):
-                    block[count], sums[count] = block[i], sums[i] + out[i]
+                    place = np.uint32(count)
+                    kept[place], sums[place] = kept[i], sums[i] + out[i]
                     count += out[i] != NO_MATCH
             else:
                 for i in range(count):
                     sums[i] += 0 if out[i] == NO_MATCH else out[i]
-        add_signals(index, signal_weights, block[:count], sums)
+        _add_signals(index, signal_weights, kept[:count], sums)
         total += count
     return found[:total], scores[:total]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.whoosh_engine.arrays import Array
+from indexer.arrays import Array
 from indexer.whoosh_engine.kernels.binding import advance
 from indexer.whoosh_engine.kernels.layout import Integer, kernel
 

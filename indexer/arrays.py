@@ -1,4 +1,4 @@
-"""Small array kernels."""
+"""Small NumPy operations that analysis and the engine share."""
 
 from collections.abc import Sequence
 from typing import Any
