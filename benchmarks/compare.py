@@ -141,7 +141,7 @@ class Contest:
             ours = rates.get(Ours.name)
             for name, rate in rates.items():
                 line = f"  {name:<50}{rate.per_second:>8,.0f}/s  p99 {rate.p99_ms:>7.1f} ms"
-                if ours and name != Ours.name and rate.per_second:
+                if ours and ours.per_second and rate.per_second and name != Ours.name:
                     if name.startswith(Ours.name):
                         line += f"  {rate.per_second / ours.per_second:.0%} of fresh"
                     else:

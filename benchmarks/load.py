@@ -40,11 +40,17 @@ class Call(NamedTuple):
     body: bytes = b""
     method: str = "GET"
     content_type: str = "application/json"
+    cookie: str = ""
+
+    def headers(self) -> dict[str, str]:
+        headers = {"Cookie": self.cookie} if self.cookie else {}
+        if self.body:
+            headers |= {"Content-Type": self.content_type, "Content-Length": str(len(self.body))}
+        return headers
 
     def on_the_wire(self) -> bytes:
         head = f"{self.method} {self.path} HTTP/1.1\r\nHost: {HOST}\r\n"
-        if self.body:
-            head += f"Content-Type: {self.content_type}\r\nContent-Length: {len(self.body)}\r\n"
+        head += "".join(f"{name}: {value}\r\n" for name, value in self.headers().items())
         return f"{head}\r\n".encode() + self.body
 
 
@@ -61,8 +67,7 @@ class Rate(NamedTuple):
 
 def fetch(port: int, call: Call) -> bytes:
     with closing(HTTPConnection(HOST, port, timeout=_TIMEOUT_SECONDS)) as connection:
-        headers = {"Content-Type": call.content_type} if call.body else {}
-        connection.request(call.method, call.path, call.body or None, headers)
+        connection.request(call.method, call.path, call.body or None, call.headers())
         response = connection.getresponse()
         body = response.read()
     if response.status >= 300:

@@ -22,21 +22,31 @@ _SOURCE = "bench"
 
 
 class Memory(NamedTuple):
-    """Of a process and its descendants, in MB. A page that several share counts once."""
+    """Of a process and its descendants, in MB."""
 
     total: float
     anonymous: float  # the rest is mapped files, which the system can drop and read again
 
 
 def memory_of(process: psutil.Process) -> Memory:
-    sums = {"Pss:": 0.0, "Pss_Anon:": 0.0}
+    """A page that several processes share counts once."""
+    return _summed(process, "smaps_rollup", "Pss:", "Pss_Anon:")
+
+
+def _resident(process: psutil.Process) -> Memory:
+    """A shared page counts for each process, but this is quick enough not to skew a timing."""
+    return _summed(process, "status", "VmRSS:", "RssAnon:")
+
+
+def _summed(process: psutil.Process, file: str, *names: str) -> Memory:
+    sums = dict.fromkeys(names, 0.0)
     with suppress(psutil.NoSuchProcess):
         for member in (process, *process.children(recursive=True)):
             with suppress(OSError):  # it has ended
-                for line in Path(f"/proc/{member.pid}/smaps_rollup").read_text().splitlines():
-                    name, amount, *_ = line.split()
-                    if name in sums:
-                        sums[name] += int(amount) * 1024 / 1e6
+                for line in Path(f"/proc/{member.pid}/{file}").read_text().splitlines():
+                    if line.startswith(names):
+                        name, kibibytes, _ = line.split()
+                        sums[name] += int(kibibytes) * 1024 / 1e6
     return Memory(*sums.values())
 
 
@@ -51,7 +61,7 @@ def run_command(home: Path, *arguments: object) -> Run:
     started, peak = time.perf_counter(), Memory(0, 0)
     with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         while not _ends_soon(process):
-            peak = Memory(*map(max, peak, memory_of(process)))
+            peak = Memory(*map(max, peak, _resident(process)))
         seconds = time.perf_counter() - started
         if process.returncode:
             raise click.ClickException(f"`specseek {arguments[0]}` failed.")
