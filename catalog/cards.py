@@ -16,6 +16,12 @@ class CardOffer(msgspec.Struct, kw_only=True):
     stale: bool
 
 
+class Naming(msgspec.Struct):
+    name: str
+    model: str
+    category: str | None
+
+
 class Card(msgspec.Struct, kw_only=True):
     id: int
     name: str
@@ -30,6 +36,7 @@ class Card(msgspec.Struct, kw_only=True):
     in_stock: bool
     attributes: Attributes
     offers: list[CardOffer]  # cheapest first
+    translation: Naming | None = None  # where its offers name it both in Chinese and not
 
 
 read_card = msgspec.json.Decoder(Card).decode

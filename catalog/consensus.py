@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
+from catalog.cards import Naming
 from catalog.money import comparable, to_major
 from catalog.offers import Offer, Sheet, read_sheet
 from catalog.rows import Attributes
 from catalog.settings import Settings
-from catalog.text import squeeze
+from catalog.text import HAN_RUN, squeeze
 
 T = TypeVar("T")
 
@@ -29,6 +30,15 @@ def voices_of(offers: Iterable[Offer]) -> list[Voice]:
 def majority(values: Iterable[T | None]) -> T | None:
     counts = Counter(value for value in values if value)
     return counts.most_common(1)[0][0] if counts else None
+
+
+def translation(voices: Sequence[Voice]) -> Naming | None:
+    """From the first offer whose name is Chinese if the leader's is not, or the other way round."""
+    is_chinese = bool(HAN_RUN.search(voices[0].offer.name))
+    for offer, sheet in voices[1:]:
+        if bool(HAN_RUN.search(offer.name)) != is_chinese:
+            return Naming(offer.name, sheet.model or offer.name, offer.category)
+    return None
 
 
 def agreed_attributes(voices: Sequence[Voice]) -> Attributes:

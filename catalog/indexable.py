@@ -30,3 +30,4 @@ class Indexable(msgspec.Struct, kw_only=True, gc=False, array_like=True):
     penalty: float  # 0 to 1: stuffed with keywords, or offered only by sites that are down
     created_at: int
     updated_at: int
+    other_categories: list[str] = []  # where its other offers are filed

@@ -1,6 +1,8 @@
 """One writer's turn at the catalogue."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import starmap
 from typing import Any
 
@@ -18,18 +20,13 @@ Statement = Select[*tuple[Any, ...]]
 
 
 class Ledger:
-    """Makes the other writers of offers and products wait until this transaction ends.
-
-    Matching may touch any product, so finer locks would only trade waiting for deadlocks.
-    """
+    """What one write transaction knows of the catalogue. The database admits one at a time."""
 
     def __init__(self, home: Home, connection: Connection) -> None:
         self.home = home
         self.connection = connection
-        upsert(connection, counters, [{"name": "lock", "number": 0}], update=["number"])
         self.now = clock.now()
-        rows = connection.execute(select(counters).with_for_update()).all()
-        self.counters: dict[str, int] = dict(rows)
+        self.counters = read_counters(connection)
         self.last_old_offer = self.counters.get("last_offer", 0)  # higher IDs are of this turn
 
     def set_counter(self, name: str, number: int) -> None:
@@ -38,10 +35,10 @@ class Ledger:
             upsert(self.connection, counters, [{"name": name, "number": number}], update=["number"])
 
     def rows(self, statement: Statement, keys: Iterable[int]) -> list[Any]:
-        return rows_for(self.connection, statement, keys, latest=True)
+        return rows_for(self.connection, statement, keys)
 
     def ids(self, statement: Statement) -> list[int]:
-        return list(self.connection.scalars(statement.with_for_update(read=True)))
+        return list(self.connection.scalars(statement))
 
     def offers(self, statement: Statement, keys: Iterable[int]) -> list[Offer]:
         return list(starmap(Offer, self.rows(statement, keys)))
@@ -50,6 +47,18 @@ class Ledger:
         rows = list(map(msgspec.structs.astuple, changed))
         replace = any(row[0] <= self.last_old_offer for row in rows)
         put_rows(self.connection, offers, Offer.__struct_fields__, rows, replace=replace)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch holds many small objects and no cycles. Looking for some took a fifth of its time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def read_counters(connection: Connection) -> dict[str, int]:

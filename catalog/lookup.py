@@ -14,17 +14,10 @@ _CHUNK: Any = bindparam("keys", expanding=True)
 
 
 def rows_for(
-    connection: Connection,
-    statement: Select[*tuple[Any, ...]],
-    keys: Iterable[int],
-    *,
-    latest: bool = False,
+    connection: Connection, statement: Select[*tuple[Any, ...]], keys: Iterable[int]
 ) -> list[Any]:
-    """The rows of a constant `statement` for these integer keys, as the driver's own tuples.
-
-    With `latest`, MySQL shows what is committed now, not what was when the transaction began.
-    """
-    before, after = _around_keys(statement, connection.dialect, latest)
+    """The rows of a constant `statement` for these integer keys, as the driver's own tuples."""
+    before, after = _around_keys(statement, connection.dialect)
     marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     rows: list[Any] = []
     for chunk in in_chunks(keys if isinstance(keys, Sequence) else sorted(keys)):
@@ -44,10 +37,7 @@ def change_for(
 
 
 @lru_cache(maxsize=256)
-def _around_keys(
-    statement: Select[*tuple[Any, ...]], dialect: Dialect, latest: bool
-) -> tuple[str, str]:
-    statement = statement.with_for_update(read=True) if latest else statement
+def _around_keys(statement: Select[*tuple[Any, ...]], dialect: Dialect) -> tuple[str, str]:
     sql = str(statement.compile(dialect=dialect, compile_kwargs={"literal_binds": True}))
     before, after = sql.split("/*keys*/")
     return before, after

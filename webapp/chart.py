@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from catalog.clock import DAY
+from catalog.clock import DAY, MINUTE
 
-_SHORTEST_PERIOD = 7 * DAY
+_SHORTEST_PERIOD = MINUTE
 _GRID_LINES = 4
 
 
@@ -38,6 +38,11 @@ class Chart(NamedTuple):
     lowest: Point
     prices: list[tuple[float, float]]  # y and price of each grid line
     days: list[tuple[float, int]]  # x and time of each label
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether dates alone would not tell its labels apart."""
+        return self.days[-1][1] - self.days[0][1] < 2 * DAY
 
 
 def chart(currency: str | None, histories: Sequence[History]) -> Chart:

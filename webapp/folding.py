@@ -10,26 +10,33 @@ from catalog.products import whole_families
 from catalog.rows import Attributes
 from indexer.results import Hit
 from webapp.service import SearchService
+from webapp.wording import Wording
 
 MOST_VARIANTS_SUMMED = 50
 
 
 def with_families(
-    service: SearchService, shown: Sequence[tuple[Hit, Card]]
+    service: SearchService, shown: Sequence[tuple[Hit, Card]], wording: Wording
 ) -> list[tuple[Hit, Card]]:
     """Where only some variants match, the best stays as it is: the others' prices would mislead."""
     sizes = {
         card.family: hit.variants for hit, card in shown if 1 < hit.variants <= MOST_VARIANTS_SUMMED
     }
     families = whole_families(service.home.database.held(), sizes)
-    return [
-        (hit, _summed(service, card, families[card.family]) if card.family in families else card)
-        for hit, card in shown
-    ]
+    summed = []
+    for hit, card in shown:
+        if family := families.get(card.family):
+            named = min(
+                map(wording.named, (card, *family)), key=lambda c: wording.is_foreign(c.name)
+            )
+            cheapest = _summed(service, card, family)
+            card = replace(cheapest, name=named.model, category=named.category, translation=None)
+        summed.append((hit, card))
+    return summed
 
 
 def _summed(service: SearchService, best: Card, family: list[Card]) -> Card:
-    """The cheapest variant, under the model's name and with the offers and sizes of all."""
+    """The cheapest variant, with the offers and sizes of all."""
     prices = {
         card.id: comparable(card.price, card.currency, service.home.settings)
         for card in (best, *family)
@@ -46,7 +53,6 @@ def _summed(service: SearchService, best: Card, family: list[Card]) -> Card:
     ]
     return replace(
         lead,
-        name=best.model,
         thumbnail=next((card.thumbnail for card in (lead, *family) if card.thumbnail), None),
         in_stock=any(card.in_stock for card in family),
         attributes=best.attributes | lead.attributes | _sizes(family, keys),

@@ -84,7 +84,7 @@ def listing(service: SearchService, pairs: Pairs, wording: Wording) -> Listing:
     by_id = {card.id: card for card in found}
     shown = [(hit, by_id[hit.id]) for hit in result.hits if hit.id in by_id]
     if result.sort != "price_desc":  # there a family is placed by its dearest variant
-        shown = with_families(service, shown)
+        shown = with_families(service, shown, wording)
     applied = applied_filters(address, request, result)
     declined = not result.total and not request.correct
     correction = service.look_up(replace(asked, correct=True)).corrected if declined else None

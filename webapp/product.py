@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from catalog import products
 from catalog.cards import Card, CardOffer
+from catalog.clock import now
 from catalog.details import PricePoint, SpecGroup
 from webapp.chart import Chart, History, chart
 from webapp.service import SearchService
@@ -83,5 +84,6 @@ def price_charts(product: Product) -> list[Chart]:
                 (point.seen_at, point.price if point.currency == currency else None)
                 for point in offer.history
             ]
-            histories[currency].append(History(offer.source, changes, offer.checked_at))
+            until = now() if offer.is_current else offer.checked_at
+            histories[currency].append(History(offer.source, changes, until))
     return [chart(currency, each) for currency, each in histories.items()]

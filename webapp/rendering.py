@@ -14,6 +14,7 @@ from catalog.clock import DAY, iso
 from catalog.settings.web import WebSettings
 from indexer.results import MOST_QUERY_CHARACTERS
 from webapp import wording
+from webapp.browsing import Category
 from webapp.languages import LANGUAGES, PARAMETER, Language, choose_language, language_named
 from webapp.messages import Refusal
 from webapp.parameters import MOST_COMPARED, ORDERS, Pairs, read_pairs
@@ -36,6 +37,7 @@ def install(app: Flask, settings: WebSettings) -> None:
     environment.undefined = StrictUndefined
     environment.tests["web_address"] = wording.is_web_address
     environment.filters |= {"iso": iso, "marked": wording.marked, "plain": _plain}
+    environment.filters["sort_by_language"] = _sort_by_language
     environment.globals |= {
         "absolute": absolute,
         "asset": asset,
@@ -96,6 +98,11 @@ def _pairs() -> Pairs:
         return read_pairs(request.query_string)
     except Refusal:
         return []  # the page that reports the refusal has to render too
+
+
+def _sort_by_language(categories: list[Category]) -> list[Category]:
+    """Each shop has categories of its own. Those that the reader can read go first."""
+    return sorted(categories, key=lambda category: current_wording().is_foreign(category.name))
 
 
 def _plain(number: float | None) -> str:

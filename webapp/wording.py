@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from markupsafe import Markup, escape
+from msgspec.structs import replace
 
 from catalog.cards import Card
 from catalog.details import SpecGroup
@@ -16,6 +17,8 @@ from webapp.address import Applied
 from webapp.languages import Language
 from webapp.messages import translatable
 from webapp.parameters import SPEC_PREFIX
+
+AnyCard = TypeVar("AnyCard", bound=Card)
 
 MOST_KEY_SPECS = 6
 CATEGORY_SEPARATOR = " > "
@@ -42,6 +45,17 @@ class Wording:
         self.language = language
         self.verticals = home.verticals
         self._settings = home.settings
+
+    def is_foreign(self, text: str) -> bool:
+        return bool(HAN_RUN.search(text)) != (self.language.code == "zh")
+
+    def named(self, card: AnyCard) -> AnyCard:
+        """Under the name that a shop in the reader's language gives it, if there is one."""
+        other = card.translation
+        if other is None or not self.is_foreign(card.name):
+            return card
+        category = other.category or card.category
+        return replace(card, name=other.name, model=other.model, category=category)
 
     def field(self, field: str) -> str:
         if field in _FIELDS:
@@ -132,7 +146,7 @@ class Wording:
             for card in family
         ]
         return [
-            (card, size if size and sizes.count(size) == 1 else card.name)
+            (card, size if size and sizes.count(size) == 1 else self.named(card).name)
             for card, size in zip(family, sizes, strict=True)
         ]
 

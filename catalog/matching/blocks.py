@@ -47,6 +47,8 @@ def block_keys(traits: Traits) -> set[int]:
         if ending and len(number + ending) >= 4:
             hints.append(f"tail {number}{ending[:2]}")
     hints += (f"number {brand} {number}" for number in traits.numbers)
+    if traits.brand and traits.kinds and not codes:
+        hints.append(f"kind {brand} {sorted(traits.kinds)} {sorted(traits.figures)}")
     # Titles with most words in common agree on some pair of those that hash lowest.
     sample = sorted(traits.words, key=_word_order)[:_SAMPLED_WORDS]
     hints += (f"words {brand} {left} {right}" for left, right in combinations(sample, 2))

@@ -35,6 +35,7 @@ _SIBLING = -30
 _SIBLING_LIKENESS = 0.75
 _FIRM_CODE = 0.75
 _FEWEST_WORDS = 4
+_MOST_UNTRANSLATED_WORDS = 3
 _CAPACITIES = ("gb", "tb")
 _TELLING_MPN = 5  # characters
 _SINGLE = frozenset("1")
@@ -50,7 +51,8 @@ def score(one: Traits, other: Traits) -> int:
     if one.family_key and one.family_key == other.family_key:
         return _score_of_model(one, other)
     colour = _SAME_COLOUR * (bool(one.colours) and one.colours == other.colours)
-    points = round(_score_of_titles(one, other)) + colour
+    is_translation = _translates(one, other) or _translates(other, one)
+    points = (LIKELY if is_translation else round(_score_of_titles(one, other))) + colour
     unstated = (DECISIVE_VARIANT in one.variant) != (DECISIVE_VARIANT in other.variant)
     return min(points, DOUBTFUL) if unstated and (one.model or other.model) else points
 
@@ -202,6 +204,24 @@ def _score_of_words(one: Traits, other: Traits, likeness: float) -> float:
         + _UNSHARED_NUMBERS * (one.numbers != other.numbers)
         + _OTHER_COLOURS * (bool(one.colours and other.colours) and one.colours != other.colours)
         + _OTHER_FIGURE * _each_has_more(one.figures, other.figures)
+    )
+
+
+def _translates(chinese: Traits, english: Traits) -> bool:
+    """`苹果 AirPods Pro 2 耳机`: Chinese shops keep a product's own name in Latin letters."""
+    if not (chinese.brand and chinese.brand == english.brand and chinese.kinds):
+        return False
+    name = frozenset(filter(str.isascii, chinese.words))
+    rest = english.words - name
+    return (
+        bool(name - EDITIONS)
+        and name < chinese.words
+        and name <= english.words
+        and len(rest) <= _MOST_UNTRANSLATED_WORDS
+        and all(word.isascii() and word not in EDITIONS for word in rest)
+        and (chinese.kinds, chinese.figures) == (english.kinds, english.figures)
+        and not (chinese.codes or english.codes or chinese.is_accessory or english.is_accessory)
+        and not _disagreements(chinese, english)
     )
 
 

@@ -50,6 +50,8 @@ _HAN_COLOUR = re.compile(
     f"[{''.join(n for n in _COLOURS if not n.isascii())}](?=色|[^{HAN}]|$)"
     f"|(?![{_WORDS['not_colours']}])[{HAN}](?=色(?![{HAN}]))"
 )
+_KINDS = {name: kind for kind, names in _WORDS["kinds"].items() for name in names}
+_HAN_KIND = re.compile(any_word(name for name in _KINDS if not name.isascii()))
 _PHRASES = {phrase: word for word, phrases in _WORDS["phrases"].items() for phrase in phrases}
 _PHRASE = re.compile(any_word(_PHRASES))
 _DIMENSIONS = re.compile(r"(?<![a-z0-9.-])([0-9]{3,4}) x (?=[0-9]{3,4}(?![0-9]))")
@@ -76,6 +78,8 @@ _NUMERALS = {"ii": "2", "iii": "3", "iv": "4"}
 
 
 class Traits(msgspec.Struct, array_like=True, gc=False):
+    """Stored packed, by position: a new field goes last, with a default."""
+
     site_id: int
     brand: str | None  # stated, or known to the verticals
     first_word: str  # most titles start with their brand
@@ -85,6 +89,7 @@ class Traits(msgspec.Struct, array_like=True, gc=False):
     part_number: str | None  # the MPN, or what looks like one at the end of the title
     is_accessory: bool
     accessory_words: frozenset[str]  # `case`, `battery`: in the title, whether or not it is one
+    kinds: frozenset[str]  # `earphones`, `camera`: in either language
     family_key: str | None
     model: str | None  # the same, where a vertical says that any other key is another model
     names_network: bool  # its model's name ends in 4G or 5G
@@ -146,10 +151,12 @@ class TraitReader:
         words, numbers = _words(tokens + fitted_tokens)
         colours = {_COLOURS[word] for word in words if word in _COLOURS}
         contrasts = [word for word in words if word in _CONTRASTS]
+        kinds = list(words & _KINDS.keys())
         words -= _COLOURS.keys()
         if not title.isascii():
             colours.update(_COLOURS.get(char, char) for char in _HAN_COLOUR.findall(title))
             contrasts += _HAN_CONTRAST.findall(title)
+            kinds += _HAN_KIND.findall(title)
             words.update(_character_pairs(plain))
         for group, side in map(_CONTRASTS.__getitem__, contrasts):
             facts.setdefault(group, set()).add(side)
@@ -180,6 +187,7 @@ class TraitReader:
             part_number=part_number,
             is_accessory=sheet.is_accessory,
             accessory_words=frozenset(map(_singular, accessory_words)),
+            kinds=frozenset(map(_KINDS.__getitem__, kinds)),
             family_key=family_key,
             model=family_key if is_model else None,
             names_network=network is not None,

@@ -104,7 +104,6 @@ def set_fallback_urls(
     home: Home, connection: Connection, page_id: int, urls: Iterable[str]
 ) -> None:
     """Other addresses that show the same as this page."""
-    Ledger(home, connection)
     lines = "\n".join(dict.fromkeys(filter(None, map(web_address, urls)))) or None
     row = {"page_id": page_id, "fallback_urls": lines}
     upsert(connection, page_notes, [row], update=["fallback_urls"])

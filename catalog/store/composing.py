@@ -9,7 +9,15 @@ from sqlalchemy import exists, select
 
 from catalog import pending
 from catalog.cards import Card, CardOffer
-from catalog.consensus import Voice, agreed_attributes, agreed_specs, by_price, majority, voices_of
+from catalog.consensus import (
+    Voice,
+    agreed_attributes,
+    agreed_specs,
+    by_price,
+    majority,
+    translation,
+    voices_of,
+)
 from catalog.home import Home
 from catalog.indexable import Indexable
 from catalog.ledger import Ledger
@@ -25,7 +33,7 @@ from catalog.tables.sites import sites
 from catalog.upsert import put_rows
 
 # Raise this when sheets, cards or indexables come out differently from the same offers.
-RECIPE_VERSION = 1
+RECIPE_VERSION = 2
 DOWN_PENALTY = 1.0
 
 _PRODUCT_COLUMNS = ("id", "merged_into", "is_live", "family", "digest", "dropped_at", "card")
@@ -176,6 +184,7 @@ class _Composer:
             in_stock=any(map(_is_in_stock, by_price)),
             attributes=agreed_attributes(voices),
             offers=shown,
+            translation=translation(voices) if len(voices) > 1 else None,
         )
 
     def _card_offer(self, offer: Offer) -> CardOffer:
@@ -191,7 +200,7 @@ class _Composer:
         )
 
     def _indexable(self, card: Card, voices: list[Voice]) -> Indexable:
-        names, keys = [], []
+        names, categories, keys = [], [], []
         codes: list[str | None] = []
         texts: list[str | None] = []
         prices: dict[str, float] = {}
@@ -203,6 +212,8 @@ class _Composer:
             notes = self._notes.get(offer.page_id, _NO_NOTES)
             if offer.name != card.name:
                 names.append(offer.name)
+            if offer.category != card.category:
+                categories.append(offer.category)
             keys.append(sheet.model_key)
             codes += offer.sku, offer.mpn, offer.gtin
             texts += notes.anchor_text, notes.document_text
@@ -239,6 +250,7 @@ class _Composer:
             penalty=penalty,
             created_at=created_at,
             updated_at=updated_at,
+            other_categories=_distinct(categories),
         )
 
 

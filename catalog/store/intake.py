@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from catalog.home import Home
-from catalog.ledger import Ledger
+from catalog.ledger import Ledger, collector_paused
 from catalog.lookup import change_for
 from catalog.matching.incremental import note_source
 from catalog.money import to_minor
@@ -59,6 +59,7 @@ def store_pages(
     return _store(home, connection, site_id, list(pages.items()), ())
 
 
+@collector_paused()
 def _store(
     home: Home,
     connection: Connection,

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from catalog import clock
 from catalog.database import in_chunks
 from catalog.home import Home
-from catalog.ledger import Ledger, read_counters
+from catalog.ledger import Ledger, collector_paused, read_counters
 from catalog.matching.incremental import BACKLOG, match
 from catalog.offers import BY_ID
 from catalog.store.changes import OFFERS_AT_A_TIME
@@ -53,7 +53,7 @@ def recompose_if_outdated(home: Home, progress: Progress | None = None) -> None:
         _recompose(home, last, progress)
     total = backlog = counters.get(BACKLOG, 0)
     while backlog:
-        with home.database.writing() as connection:
+        with collector_paused(), home.database.writing() as connection:
             ledger = Ledger(home, connection)
             moved, merged = match(ledger, ())
             compose(ledger, moved, merged=merged)
@@ -64,7 +64,7 @@ def recompose_if_outdated(home: Home, progress: Progress | None = None) -> None:
 
 def _recompose(home: Home, last: int, progress: Progress | None) -> None:
     for chunk in in_chunks(range(1, last + 1), OFFERS_AT_A_TIME):
-        with home.database.writing() as connection:
+        with collector_paused(), home.database.writing() as connection:
             ledger = Ledger(home, connection)
             found = ledger.offers(BY_ID, chunk)
             changed = []

@@ -4,7 +4,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, S
 
 from catalog.tables.base import Blob, Fingerprint, Id, LongText, Seconds, id_column, table
 
-# Named numbers, such as the last offer ID. Writers of the catalogue queue on one of these rows.
+# Named numbers, such as the last offer ID.
 counters = table(
     "counters",
     Column("name", String(32), primary_key=True),

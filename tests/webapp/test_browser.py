@@ -142,6 +142,59 @@ def test_variants_and_recently_viewed(visit, product_id):
     expect(page.locator("#recent")).to_be_hidden()
 
 
+def test_a_misspelling_is_corrected_and_near_matches_are_labelled(visit):
+    page = visit("/search?q=samsnug+galaxy")
+    expect(page.locator(".correction strong")).to_contain_text("samsung")
+    expect(titles(page)).to_have_count(2)
+    page.fill("#q", "pura 70 zzqx")
+    page.keyboard.press("Enter")
+    expect(page.locator(".nothing")).to_contain_text("pura 70 zzqx")
+    expect(page.locator("#near-matches .row").first).to_contain_text(page.say("Partial match"))
+
+
+def test_from_a_price_drop_to_offers_and_history(visit):
+    page = visit("/")
+    page.locator("#price-drops h3 a").first.click()
+    expect(page.locator(".offer h3")).to_contain_text(["North", "South", "East"])
+    expect(page.locator(".offer.best")).to_contain_text("4,999")
+    expect(page.locator(".offer.lapsed")).to_contain_text(page.say("Sold out"))
+    expect(page.locator(".legend li")).to_have_count(3)
+    page.get_by_text(page.say("Show as a table")).click()
+    expect(page.get_by_role("cell", name="5,499")).to_be_visible()
+    page.locator("#similar h3 a").first.click()
+    expect(page.locator("h1")).not_to_contain_text("Mate 70")
+
+
+def test_a_dead_link_is_reported(open_page, serve, own_client, shop):
+    home, client = own_client()
+    shop.stock(home, "North", [shop.offer("Steel kettle", 20)])
+    page = open_page(serve(client.application), phone=True)
+    page.goto("/products/1")
+    page.get_by_role("button", name="Report a dead link").click()
+    expect(page.locator(".offer").get_by_role("status")).to_contain_text("Thank you")
+
+
+def test_the_keyboard_alone_gets_to_a_product(open_page, live_site):
+    page = open_page(live_site)
+    page.goto("/search?q=12GB")
+
+    def tab_to(selector):
+        for _ in range(100):
+            page.keyboard.press("Tab")
+            if page.evaluate("wanted => document.activeElement.matches(wanted)", selector):
+                return
+        pytest.fail(f"Tab never reaches {selector}")
+
+    tab_to(".skip")
+    page.keyboard.press("Enter")
+    tab_to("[name=brand][value=Xiaomi]")
+    page.keyboard.press("Space")
+    expect(page.locator("#announcer")).to_have_text("1 result")
+    tab_to("#matches h3 a")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text("Xiaomi 15")
+
+
 def test_compare_across_searches(visit):
     page = visit("/search?q=cable")
     for box in page.locator("[data-compare]").all()[:5]:

@@ -202,3 +202,15 @@ def test_a_foreign_price_shows_its_worth_and_has_its_own_chart(own_client, shop,
     results = parsed(client, "/search")
     assert texts(results, ".cost") == ["from $500 ≈ CN¥3,500"]
     assert texts(parsed(client, link(results, ".row a")), ".lowest-label") == ["$500", "CN¥3,999"]
+
+
+@pytest.mark.parametrize(("code", "name"), [("en", "Huawei Mate 70"), ("zh", "华为 Mate 70")])
+def test_a_product_is_named_in_the_language_of_the_reader(own_client, shop, code, name):
+    home, client = own_client()
+    for source, model in (("North", "Huawei Mate 70"), ("南方", "华为 Mate 70")):
+        shop.stock(home, source, [shop.phone(model, "Huawei", 10, storage=n) for n in (256, 512)])
+    page = parsed(client, f"/search?q=mate&lang={code}")
+    assert texts(page, "#matches h3") == [name]
+    product = parsed(client, link(page, "#matches h3 a"))
+    assert texts(product, "h1")[0].startswith(f"{name} 12GB")
+    assert len(product.css(".offer")) == 2
