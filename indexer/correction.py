@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from catalog.text import HAN_RUN
+from indexer.query.chinese_spelling import ChineseSpeller
 from indexer.query.context import Context
+from indexer.query.edits import Edit, apply
 from indexer.query.probes import count_matching
-from indexer.query.spelling import Edit, Proposals, Speller, apply, has_stray_character
+from indexer.query.spelling import Proposals, Speller
 from indexer.query.understanding import Reading, understand
 
 MOST_TRIALS = 5
@@ -26,6 +29,9 @@ def correct(
         if finds_something(candidate := apply(reading.query, edits)):
             return candidate
     # A word that no product has helps no partial match, so its likeliest meaning is no loss.
+    # Among Chinese words, though, it is far more often a brand that is not on sale here.
+    if HAN_RUN.search(reading.words):
+        return None
     sure = [edits[0] for edits in proposals.needed if _is_one_word(edits[0].text)]
     return apply(reading.query, sure) if sure else None
 
@@ -35,13 +41,18 @@ def mend_stray_character(reading: Reading, context: Context, total: int) -> str 
 
     鼠际 is in `星际争霸游戏鼠标`, and is still a slip for 鼠标.
     """
-    if total > MOST_CHANCE_MATCHES or not has_stray_character(reading.groups, context.frequencies):
+    speller = ChineseSpeller(context.vocabulary, context.frequencies)
+    if total > MOST_CHANCE_MATCHES or not speller.has_unseen_joint(reading.groups):
         return None
-    for edit in Speller(context.vocabulary, context.frequencies).chinese(reading.groups):
+    brands = sum(bool(group.brand) for group in reading.groups)
+    for edit in speller.propose(reading.groups)[:MOST_TRIALS]:
         candidate = apply(reading.query, [edit])
         groups = understand(candidate, context).groups
-        if len(groups) < len(reading.groups) and (found := count_matching(context.view, groups)):
-            return candidate if found >= _LEAST_GAIN * total else None
+        is_simpler = len(groups) <= len(reading.groups) and not speller.has_unseen_joint(groups)
+        # A brand's name is evidence in itself, so it needs to find only more.
+        gain = 1 if sum(bool(g.brand) for g in groups) > brands else _LEAST_GAIN
+        if is_simpler and count_matching(context.view, groups) > gain * total:
+            return candidate
     return None
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from catalog.home import Home
 from catalog.indexable import Indexable
+from catalog.lessons import popularity_of
 from catalog.money import comparable
 from catalog.text import fold, tidy
 from indexer import terms
@@ -53,6 +54,8 @@ def analyse(products: Sequence[Indexable], home: Home) -> Batch:
         [_keywords(product, home) for product in products],
         colours,
     )
+    popularity = popularity_of(home.database.held(), [product.id for product in products])
+    quality = [_quality(product, popularity.get(product.id, 0.0)) for product in products]
     columns = _Columns()
     for row, product in enumerate(products):
         columns.add_product(row, product, home)
@@ -61,7 +64,7 @@ def analyse(products: Sequence[Indexable], home: Home) -> Batch:
         families=np.array([product.family for product in products], np.int64),
         **postings._asdict(),
         signals={
-            "quality": np.array([_quality(product) for product in products], np.float32),
+            "quality": np.array(quality, np.float32),
             "accessory": np.array([product.is_accessory for product in products], np.float32),
         },
         numbers=columns.number_columns(),
@@ -104,7 +107,7 @@ def _keywords(product: Indexable, home: Home) -> list[str]:
     return keywords
 
 
-def _quality(product: Indexable) -> float:
+def _quality(product: Indexable, popularity: float) -> float:
     """The static score: what makes one of two equally fitting products the better answer."""
     completeness = (
         bool(product.prices) + product.has_picture + bool(product.specs or product.description)
@@ -112,7 +115,7 @@ def _quality(product: Indexable) -> float:
     shops = min(len(product.sources) - 1, 4) / 4
     earned = 0.4 * product.in_stock + 0.25 * completeness + 0.15 * shops + 0.2 * product.authority
     # A penalty can take away more than anything earns.
-    return (1 - product.penalty) * (0.75 + 0.25 * earned)
+    return (1 - product.penalty) * (0.75 + 0.2 * earned + 0.05 * popularity)
 
 
 @lru_cache(maxsize=20_000)

@@ -22,10 +22,12 @@ def explain(view: View, reading: Reading, ranking: Ranking, hits: list[Hit]) -> 
     }
     plans |= {s[0]: Plan(match=these, signals=(s,), limit=len(ids)) for s in ranking.signals}
     scores: dict[int, list[tuple[str, float]]] = {product: [] for product in ids}
+    partial = {hit.id for hit in hits if hit.partial}
     for name, plan in plans.items():
         matches = view.run(plan)
+        is_for_all = name not in ranking.boosts or name in ranking.for_partial_matches().boosts
         for product, score in zip(matches.ids, matches.scores, strict=True):
-            if score:
+            if score and (is_for_all or product not in partial):
                 scores[product].append((name, score))
     for hit in hits:
         rest = hit.score - sum(score for _, score in scores[hit.id])

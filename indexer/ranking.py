@@ -65,8 +65,11 @@ def rank(reading: Reading, context: Context) -> Ranking:
         "small words": [group.node for group in groups if group.is_optional and group.is_known],
         _HEAD_NOUN: [Term(t, PHRASE_END * weight) for t in ends if df[t]],
     }
-    if present := [Term(key) for key in keys if df[key]]:
-        boosts["exact model"] = [Fixed(Some(tuple(present)), EXACT_MODEL * weight)]
+    present = tuple([Term(key) for key in keys if df[key]])
+    exact = Some(present) if present else None
+    if exact:
+        boosts["exact model"] = [Fixed(exact, EXACT_MODEL * weight)]
+    boosts["clicks"] = context.curated.learned.lift(reading.query, weight, exact)
     if context.curated.demoted:
         boosts["demoted"] = [Fixed(context.curated.demoted, DEMOTED * weight)]
 
@@ -153,8 +156,6 @@ def _neighbours(groups: list[Group], context: Context) -> list[Node]:
     """Pairs of adjacent atoms that the groups themselves do not already score."""
     df = context.frequencies
     tokens = [token for group in groups for token in group.tokens]
-    inside = {
-        clue.text for group in groups for clue in group.clues
-    }
+    inside = {clue.text for group in groups for clue in group.clues}
     pairs = [terms.pair(left.stem, right.stem) for left, right in pairwise(tokens)]
     return [Term(t, NEIGHBOURS * df.idf(t)) for t in pairs if t not in inside and df[t]]

@@ -7,16 +7,17 @@ from indexer.correction import correct
 from indexer.plan import All, Best, Label, Node, Not, Plan, Term
 from indexer.query import patterns
 from indexer.query.context import Context
+from indexer.query.cutting import tokenise
 from indexer.query.probes import any_product
 from indexer.query.syntax import as_plain_words
 from indexer.query.understanding import Reading, understand
-from indexer.query.words import tokenise
 from indexer.ranking import rank
 from indexer.results import MOST_SUGGESTIONS, Suggestion
 
 LONGEST_TYPED = 100
 LONGEST_SUGGESTION = 120
 _MOST_HEADINGS = 4
+_MOST_POPULAR = 3
 _COMPLETIONS = 12
 _UNFINISHED = 0.8  # a word that only starts with what is typed scores this share of a whole one
 
@@ -45,6 +46,7 @@ def suggest(text: str, context: Context) -> list[Suggestion]:
         if meant and not (models and meant.isascii()):
             headings = headings or _headings(meant, context)
             models += found.get(meant, [])
+    headings += _popular(text, context)
     distinct = {squeeze(each.text): each for each in reversed([*headings, *models])}
     return [each for each in (*headings, *models) if distinct[squeeze(each.text)] is each][
         :MOST_SUGGESTIONS
@@ -61,6 +63,18 @@ def _headings(text: str, context: Context) -> list[Suggestion]:
             if len(suggestions) == _MOST_HEADINGS:
                 break
     return suggestions
+
+
+def _popular(text: str, context: Context) -> list[Suggestion]:
+    """What several visitors searched for, if it is plain words and still finds something."""
+    return [
+        Suggestion(query, "query")
+        for query in context.curated.learned.queries_starting(text, _MOST_POPULAR)
+        if squeeze(query) != squeeze(text) and as_plain_words(query) == query
+        if any_product(
+            context.view, _allowed(rank(understand(query, context), context).match, context)
+        )
+    ]
 
 
 def _first(match: Node, context: Context) -> bool:

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from catalog.cards import Card
 from catalog.home import Home
-from indexer import documents
-from indexer.engines import open_engine
+from indexer.engines import is_usable, open_engine
 from indexer.results import Result
 from indexer.searcher import Searcher
 
@@ -13,7 +12,7 @@ from indexer.searcher import Searcher
 def open_searcher(home: Home) -> Searcher:
     """Builds the index first if it is missing or outdated. Otherwise it waits for no writer."""
     engine = open_engine(home)
-    if engine.signature() != documents.signature(home):
+    if not is_usable(home, engine):
         from indexer.sync import sync
 
         sync(home, engine)

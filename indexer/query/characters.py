@@ -82,6 +82,8 @@ def _shape_keys(corners: str, cangjie: str, phonetics: str) -> set[str]:
     if corners:
         keys.add(f"corners {corners}")
     keys.add(f"parts {cangjie}")
+    if len(cangjie) == 3:
+        keys.add(f"beside the radical {cangjie[1:]}")
     if len(cangjie) > 3:
         keys |= {f"parts {cangjie[:at]}{cangjie[at + 1 :]}" for at in range(len(cangjie))}
     return keys

@@ -23,20 +23,8 @@ CURRENCY_SIGNS: dict[str, tuple[str, ...]] = {
 }
 _AT_MOST = (
     *("under", "below", "less than", "up to", "at most", "cheaper than", "no more than", "within"),
-    *(
-        "lighter than",
-        "smaller than",
-        "<",
-        "<=",
-        "≤",
-        "不超过",
-        "不高于",
-        "低于",
-        "少于",
-        "小于",
-        "不到",
-    ),
-    *("最多", "预算"),
+    *("lighter than", "smaller than", "<", "<=", "≤"),
+    *("不超过", "不高于", "低于", "少于", "小于", "不到", "最多", "预算"),
 )
 _AT_LEAST = (
     *("over", "above", "more than", "at least", "bigger than", "larger than", ">", ">=", "≥"),
@@ -44,15 +32,8 @@ _AT_LEAST = (
 )
 _ABOUT = ("around", "about", "approximately", "~", "大约", "大概", "约")
 _AT_MOST_AFTER = (
-    "以下",
-    "及以下",
-    "以内",
-    "之内",
-    "内",
-    "or less",
-    "or under",
-    "and under",
-    "and below",
+    *("以下", "及以下", "以内", "之内", "内"),
+    *("or less", "or under", "and under", "and below"),
 )
 _AT_LEAST_AFTER = ("以上", "及以上", "起", "or more", "and up", "and above", "and over", "or above")
 _ABOUT_AFTER = ("左右", "上下", "价位", "档")
@@ -101,20 +82,23 @@ class ConditionReader:
         sign, label = any_word(CURRENCY_SIGNS), any_word(self._by_label)
         self._sign = re.compile(sign)
         unit = any_word([*self._by_unit, *CURRENCY_SIGNS])
+        before = any_word(_AT_MOST + _AT_LEAST + _ABOUT)
+        after = any_word(_AT_MOST_AFTER + _AT_LEAST_AFTER + _ABOUT_AFTER)
         self._amount = re.compile(
-            f"(?:(?P<label>{label})[ :在]*)?(?:(?P<before>{any_word(_AT_MOST + _AT_LEAST + _ABOUT)}) ?"
-            f"|(?P<between>between |from ))?(?:(?P<sign>{sign}) ?|(?<![a-z]))(?P<first>{NUMERAL})"
-            f"(?: ?(?:{unit})? ?(?:[-~–到至]|to|(?(between)and|(?!))) ?(?:{sign})?(?P<second>{NUMERAL}))?"
+            f"(?:(?P<label>{label})[ :在]*)?(?:(?P<before>{before}) ?|(?P<between>between |from ))?"
+            f"(?:(?P<sign>{sign}) ?|(?<![a-z]))(?P<first>{NUMERAL})"
+            f"(?: ?(?:{unit})? ?(?:[-~–到至]|to|(?(between)and|(?!)))"
+            f" ?(?:{sign})?(?P<second>{NUMERAL}))?"
             f"(?:[ -]?(?P<unit>{unit}))?(?: ?(?P<label_after>{label}))?"
-            f"(?: ?(?P<after>{any_word(_AT_MOST_AFTER + _AT_LEAST_AFTER + _ABOUT_AFTER)}(?![存置胆衣裤])"
-            r"|之间|(?<=[a-z])\+(?! ?[0-9])))?的?"
+            f"(?: ?(?P<after>{after}(?![存置胆衣裤])|之间|(?<=[a-z])\\+(?! ?[0-9])))?的?"
         )
         # Most queries hold no amount, and are spared the pattern above.
         cues = (*_AT_MOST, *_AT_LEAST, *_ABOUT, "between", "from", *CURRENCY_SIGNS)
         followers = [*self._by_unit, *CURRENCY_SIGNS, *_AT_MOST_AFTER, *_AT_LEAST_AFTER]
+        digit = "0-9一二两三四五六七八九十"
         self._may_hold_amount = re.compile(
-            f"[0-9一二两三四五六七八九十百千万k][ -]?{any_word([*followers, *_ABOUT_AFTER, '之间'])}"
-            f"|{any_word(cues)} ?[0-9一二两三四五六七八九十]|[0-9千百万] ?[-~–到至] ?[0-9一二两三四五六七八九]"
+            f"[{digit}百千万k][ -]?{any_word([*followers, *_ABOUT_AFTER, '之间'])}"
+            f"|{any_word(cues)} ?[{digit}]|[0-9千百万] ?[-~–到至] ?[{digit}]"
         ).search
 
     def read(self, folded: str, columns: Container[str], has_prices: bool) -> list[Condition]:

@@ -48,8 +48,8 @@ def _syllables(letters: str, unfinished: bool) -> list[list[str]]:
     return ways[len(letters)]
 
 
-def is_pinyin(letters: str) -> bool:
-    return len(letters) <= LONGEST_PINYIN and bool(_syllables(letters, unfinished=False))
+def is_pinyin(letters: str, unfinished: bool = False) -> bool:
+    return len(letters) <= LONGEST_PINYIN and bool(_syllables(letters, unfinished))
 
 
 def decode(

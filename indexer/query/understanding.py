@@ -13,8 +13,9 @@ from indexer.plan import EVERYTHING, All, Best, Label, Near, Node, Not, Some, Te
 from indexer.query import filters, patterns, syntax
 from indexer.query.conditions import Condition
 from indexer.query.context import Context
+from indexer.query.cutting import tokenise
 from indexer.query.thesaurus import Stems, stems_of
-from indexer.query.words import Group, tokenise
+from indexer.query.words import Group
 from indexer.results import MOST_QUERY_CHARACTERS, Order, QueryFilter
 
 MOST_WORDS = 100

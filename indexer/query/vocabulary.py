@@ -71,6 +71,13 @@ class Vocabulary:
                 following[left].add(right)
         return dict(following)
 
+    @cached_property
+    def words_by_sound(self) -> dict[tuple[str, ...], list[str]]:
+        by_sound = defaultdict(list)
+        for word in sorted(self.chinese_words):
+            by_sound[tuple([characters().readings(char)[0] for char in word])].append(word)
+        return dict(by_sound)
+
     def followers(self, character: str) -> str:
         """The characters that most often come next."""
         if character not in self._followers:
@@ -82,7 +89,7 @@ class Vocabulary:
         """Loads now what the first query in Chinese, or with a typo, would have to wait for."""
         _ = self.latin_words_by_length, self.heading_index
         if self.has_chinese:
-            characters()
+            _ = self.words_by_sound, self.taught_pairs
             self.segmenter.parts(_COMMON_CHARACTERS[:3])
 
     @cached_property

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from catalog.text import ATOM, fold, is_han
+from catalog.text import fold, is_han
 from indexer import terms
 from indexer.plan import All, Best, Node, Term
+from indexer.query.cutting import LONGEST_COMPOUND, Token, WordCutter
 from indexer.query.frequencies import Frequencies
 from indexer.query.thesaurus import Stems
 from indexer.query.vocabulary import Vocabulary
@@ -20,18 +21,7 @@ NEIGHBOURS = 0.35  # two words side by side, as they were typed
 SYNONYM = 0.65
 WRITTEN_AS_TYPED = 0.1
 
-_LONGEST_BOUND_LETTERS = 2  # `k70` and `xm5` are one thing; `iphone15` is two words
 _SHORTEST_COMPOUND_PART = 3
-_LONGEST_COMPOUND = 30
-# Two characters are a word of this catalogue if one of them seldom appears without the other.
-_COHESION = 0.3
-
-
-class Token(NamedTuple):
-    text: str
-    stem: str
-    start: int
-    end: int
 
 
 class Group(NamedTuple):
@@ -50,10 +40,6 @@ def weighed(term: str, frequencies: Frequencies, share: float = 1.0) -> Term:
     return Term(term, share * frequencies.idf(term))
 
 
-def tokenise(folded: str, start: int, end: int) -> list[Token]:
-    return [Token(m[0], stem(m[0]), *m.span()) for m in ATOM.finditer(folded, start, end)]
-
-
 def _all(nodes: list[Node]) -> Node:
     return nodes[0] if len(nodes) == 1 else All(tuple(nodes))
 
@@ -66,13 +52,10 @@ class WordReader:
         self._thesaurus = vocabulary.thesaurus
         self._df = frequencies
         self._fillers = frozenset(map(fold, lists.get("fillers", ())))
-        self._units = frozenset(stem(fold(unit)) for unit in lists.get("units", ()))
+        self._cutter = WordCutter(vocabulary, frequencies, lists.get("units", ()))
 
     def groups(self, tokens: list[Token]) -> list[Group]:
-        stems = [token.stem for token in tokens]
-        self._df.fetch([*stems, *map(pair, stems, stems[1:])])
-        tokens = self._unsqueezed(tokens)
-        words = self._words(tokens)
+        words = self._cutter.words(tokens)
         groups: list[Group] = []
         at = 0
         while at < len(words):
@@ -82,140 +65,6 @@ class WordReader:
         if all(group.is_optional for group in groups):
             return [group._replace(is_optional=False) for group in groups]
         return groups
-
-    def _unsqueezed(self, tokens: list[Token]) -> list[Token]:
-        """Cuts `promax` and the `75` of `nova75g` where the catalogue has them apart."""
-        result: list[Token] = []
-        for at, token in enumerate(tokens):
-            before = result[-1].stem if result else None
-            after = tokens[at + 1] if at + 1 < len(tokens) else None
-            pieces = None
-            if token.text.isdigit():
-                if before and after and after.start == token.end and after.text.isascii():
-                    pieces = self._split_number(before, token.text, after.stem)
-            elif len(token.text) > 1 and not self._is_known_here(before, token, after):
-                pieces = self._split_letters(before, token.text, after.stem if after else None)
-            start = token.start
-            for piece in pieces or ():
-                result.append(Token(piece, stem(piece), start, start + len(piece)))
-                start += len(piece)
-            if not pieces:
-                result.append(token)
-        return result
-
-    def _is_known_here(self, before: str | None, token: Token, after: Token | None) -> bool:
-        if not self._df[token.stem]:
-            return (token.stem,) in self._thesaurus.entries
-        # Letters glued to a number may be two model words that spell a third: `notes5`, `zflip4`.
-        glued = after is not None and after.start == token.end and after.text[0].isdigit()
-        return not (glued and after) or self._df[pair(token.stem, after.stem)] > 0
-
-    def _split_number(self, before: str, digits: str, after: str) -> list[str] | None:
-        df = self._df
-        if df[pair(before, digits)] and df[pair(digits, after)]:
-            return None
-        for cut in range(1, min(len(digits), 6)):
-            left, right = digits[:cut], digits[cut:]
-            if df[pair(before, left)] and df[pair(left, right)] and df[pair(right, after)]:
-                return [left, right]
-        return None
-
-    def _split_letters(self, before: str | None, text: str, after: str | None) -> list[str] | None:
-        """The fewest pieces that follow each other somewhere in the catalogue."""
-        if len(text) > _LONGEST_COMPOUND or not text.isascii():
-            return None
-        df = self._df
-        df.fetch([stem(part) for cut in range(1, len(text)) for part in (text[:cut], text[cut:])])
-        paths = [[text[:cut]] for cut in range(len(text) - 1, 0, -1) if df[stem(text[:cut])]]
-        apart = None
-        for path in paths:  # grows as it is walked, so shorter paths come first
-            rest, last = text[sum(map(len, path)) :], stem(path[-1])
-            if df[pair(last, stem(rest))]:
-                # A stray letter is more likely a typo, unless a number shows it is a model's.
-                ends_hold = (
-                    len(rest) > 1 or df[pair(rest, after or "")] or _is_number(before)
-                ) and (len(path[0]) > 1 or df[pair(before or "", path[0])] or _is_number(after))
-                stray_letters = sum(len(piece) == 1 for piece in (*path, rest))
-                if df[terms.MODEL + text] or (
-                    stray_letters < 2 and (ends_hold or df[terms.PHRASE_END + rest])
-                ):
-                    return [*path, rest]
-            elif len(path) == 1 and self._thesaurus.entries.get((last,)) and df[stem(rest)]:
-                # `appleiphone` and `samsungs24`, whose brand the title may spell otherwise.
-                apart = apart or (self._thesaurus.entries[last,].brand and [*path, rest])
-            if len(path) < 4:
-                paths += [
-                    [*path, rest[:cut]]
-                    for cut in range(len(rest) - 1, 0, -1)
-                    if df[pair(last, stem(rest[:cut]))]
-                ]
-        return apart or None
-
-    def _words(self, tokens: list[Token]) -> list[list[Token]]:
-        """Chinese words, short model codes and single atoms."""
-        words: list[list[Token]] = []
-        at = 0
-        while at < len(tokens):
-            end = at + 1
-            if is_han(tokens[at].text):
-                while (
-                    end < len(tokens)
-                    and tokens[end].start == tokens[end - 1].end
-                    and is_han(tokens[end].text)
-                ):
-                    end += 1
-                words += self._chinese_words(tokens[at:end])
-            else:
-                while end < len(tokens) and self._are_bound(tokens, end):
-                    end += 1
-                words.append(tokens[at:end])
-            at = end
-        return words
-
-    def _are_bound(self, tokens: list[Token], at: int) -> bool:
-        """Whether an atom and the one before it are parts of one code or one measure."""
-        left, right = tokens[at - 1], tokens[at]
-        touch = left.end == right.start
-        if right.text == "+":
-            return touch or self._df[pair(left.stem, right.stem)] > 0
-        letters, number = (right, left) if _is_number(left.text) else (left, right)
-        if not _is_number(number.text) or not letters.text.isalpha() or is_han(letters.text):
-            return False
-        if letters is right and right.stem in self._units:
-            return touch or any(self._df[pair(left.stem, u)] for u in self._unit_spellings(right))
-        if len(letters.text) > _LONGEST_BOUND_LETTERS:
-            return False
-        # What lies on the letters' far side tells the sizes of `2x4` from the model `x70`.
-        beyond = tokens[at + 1 : at + 2] if letters is right else tokens[max(at - 2, 0) : at - 1]
-        if beyond and _is_number(beyond[0].text):
-            is_apart = letters is left and beyond[0].end < left.start
-            if letters.text == "x" and not (is_apart and touch):
-                return False
-            if letters is left and left.stem in self._units and not touch:
-                return False
-        return touch or (len(letters.text) == 1 and self._df[pair(left.stem, right.stem)] > 0)
-
-    def _unit_spellings(self, unit: Token) -> list[str]:
-        entry = self._thesaurus.entries.get((unit.stem,))
-        return [unit.stem, *(stems[0] for stems in entry.others)] if entry else [unit.stem]
-
-    def _chinese_words(self, tokens: list[Token]) -> list[list[Token]]:
-        df, words, at = self._df, list[list[Token]](), 0
-        run = "".join([token.text for token in tokens])
-        was_loose = False
-        for word in self._vocabulary.segmenter.cut(run):
-            own = tokens[at : at + len(word)]
-            at += len(word)
-            # jieba leaves a word that it does not know as single characters.
-            if was_loose and len(word) == 1:
-                last = words[-1][-1].text
-                together = df[pair(last, word)]
-                if together and (len(run) == 2 or together >= _COHESION * min(df[last], df[word])):
-                    words[-1] += own
-                    continue
-            words.append(own)
-            was_loose = len(word) == 1
-        return words
 
     def _longest_group(self, words: list[list[Token]], at: int) -> tuple[Group, int]:
         """The group that starts at a word, and how many words it takes."""
@@ -334,11 +183,13 @@ class WordReader:
         pairs = [weighed(term, self._df) for term in _terms_of(stems)]
         numbers = [weighed(s, self._df, 0.3) for s in stems if s[0].isdigit()]
         is_known = all(self._df[term.text] for term in pairs)
-        group = Group(_all([*pairs]), sum(t.weight for t in pairs), tokens, [stems], pairs, is_known)
-        if len(tokens) > 2 or tokens[1].stem not in self._units:
+        group = Group(
+            _all([*pairs]), sum(t.weight for t in pairs), tokens, [stems], pairs, is_known
+        )
+        if len(tokens) > 2 or tokens[1].stem not in self._cutter.units:
             return group
         # A title may spell the unit another way, or leave it out.
-        others = [(stems[0], unit) for unit in self._unit_spellings(tokens[1])[1:]]
+        others = [(stems[0], unit) for unit in self._cutter.unit_spellings(tokens[1])[1:]]
         group = self._with_others(group, others, share=1.0)
         return group._replace(clues=[*pairs, *numbers])
 
@@ -362,7 +213,7 @@ class WordReader:
         term = weighed(token.stem, df)
         group = Group(term, term.weight, [token], [(token.stem,)], [term], df[token.stem] > 0)
         cuts = range(_SHORTEST_COMPOUND_PART, len(text) - _SHORTEST_COMPOUND_PART + 1)
-        if not cuts or len(text) > _LONGEST_COMPOUND:
+        if not cuts or len(text) > LONGEST_COMPOUND:
             return group
         apart = [(stem(text[:cut]), stem(text[cut:])) for cut in cuts]
         return self._with_others(group, apart, share=1.0)
@@ -372,10 +223,6 @@ def _reweighed(node: Node, weight: float) -> Node:
     if isinstance(node, Best):
         return Best(tuple(_reweighed(child, weight) for child in node.children))
     return Term(node.text, weight) if isinstance(node, Term) else node
-
-
-def _is_number(text: str | None) -> bool:
-    return bool(text and text[0].isdigit())
 
 
 def _terms_of(stems: Stems) -> list[str]:
