@@ -23,6 +23,8 @@ _VISITOR_PARAMETER = re.compile(
 )
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile("%([0-9A-Fa-f]{2})?")
+# Some libraries escape ! ' ( ) * and others do not, so one site often spells a path both ways.
+_ESCAPED_MARK = re.compile("%(2[1789A])")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
 _HOST = re.compile(r"[a-z0-9_.-]+|[0-9a-f:.]+")
 _KEPT = "%/:@!$&'()*+,;=?[]"
@@ -51,6 +53,8 @@ def canonical(url: str, *, keep_parameters: bool = False) -> str:
         host = f"[{host}]"
     if port not in (None, DEFAULT_PORTS[parts.scheme]):
         host = f"{host}:{port}"
+    if "%" in path and not keep_parameters:
+        path = _ESCAPED_MARK.sub(lambda escape: chr(int(escape[1], 16)), path)
     if query and not keep_parameters:
         pairs = [pair for pair in query.split("&") if pair and not _VISITOR_PARAMETER.match(pair)]
         # By name alone: the order of one parameter's values can matter.

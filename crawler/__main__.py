@@ -1,7 +1,12 @@
 """`python -m crawler JOB_ID` runs one crawl job, in a process of its own."""
 
 import gc
+import logging
+import os
 import sys
+
+# Parsing one page makes thousands of objects, and Python would look through them after every 700.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _main(job_id: str) -> None:
@@ -12,7 +17,9 @@ def _main(job_id: str) -> None:
     from crawler.spider import SiteSpider
 
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
+    logging.disable(logging.INFO)  # or Scrapy makes a record of each request, only to drop it
     settings = Settings()
     settings.setmodule("crawler.settings", priority="project")
     settings.set("EXTENSIONS_BASE", {})  # nobody reads a job's feeds or Scrapy's stats
@@ -23,3 +30,4 @@ def _main(job_id: str) -> None:
 
 if __name__ == "__main__":
     _main(sys.argv[1])
+    os._exit(0)  # all is committed and closed, and the caller would wait while Python tidies up

@@ -80,7 +80,7 @@ class Digester:
         if "noindex" in asked or not digest.is_on_topic:
             digest.is_unwanted, extraction.products = True, []
             return digest
-        digest.source = None if "noarchive" in asked else Source.of(url, html)
+        digest.source = Source.of(url, html)
         digest.sketch, digest.penalty = sketch_of(text), stuffing(main)
         return digest
 

@@ -174,6 +174,8 @@ class Discovery:
     def _queue(self, page: PageRecord, link: Link, shape: Shape, barren: int, bonus: int) -> None:
         page.state, page.lap, page.barren = State.QUEUED, self._state.lap, barren
         page.turn = self._focus.turn(shape, link, barren, bonus=bonus)
+        if self._focus.parks(page):
+            page.state = State.PARKED
 
     def _topic_bonus(self, link: Link) -> int:
         return 300 if self._topics and self._topics.are_in(link.anchor, unquote(link.url)) else 0

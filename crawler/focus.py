@@ -16,7 +16,9 @@ LISTED = -1
 # A chain of this many pages that show nothing new is followed no further.
 MOST_BARREN = 6
 # Fruitless pages that a family may cost before it is parked.
-_ALLOWANCE = {"plain": 40, "filtered": 30, "no product yet": 400}
+_ALLOWANCE = 40
+_FILTERED_ALLOWANCE = 30
+_FIRST_ALLOWANCE = 400  # until the site has yielded a product
 # What a page that showed something new earns its family, and how much can be saved up.
 _REWARD, _MOST_SAVED = 3, 60
 _PROOF = 20  # fetches after which a shape with no product is known to be barren
@@ -58,15 +60,22 @@ class Focus:
 
     def admit(self, page: PageRecord) -> bool:
         """Whether to fetch a queued page or park it. It counts as waste until it is rewarded."""
-        if page.turn <= KNOWN or page.barren == LISTED:
-            return True
+        if self.parks(page):
+            return False
+        if page.turn > KNOWN and page.barren != LISTED:
+            self._waste[page.family] = self._waste.get(page.family, 0) + 1
+        return True
+
+    def parks(self, page: PageRecord) -> bool:
+        """Whether the page must wait until its family is rewarded."""
         waste = self._waste.get(page.family, 0)
-        if waste >= min(_ALLOWANCE.values()) and not self.yields_products(page.shape):
-            kind = "plain" if self.has_products else "no product yet"
-            if waste >= _ALLOWANCE["filtered" if shape_of(page.url).filters else kind]:
-                self._parked.add(page.family)
-                return False
-        self._waste[page.family] = waste + 1
+        is_exempt = page.turn <= KNOWN or page.barren == LISTED or self.yields_products(page.shape)
+        if is_exempt or waste < _FILTERED_ALLOWANCE:
+            return False
+        allowance = _ALLOWANCE if self.has_products else _FIRST_ALLOWANCE
+        if waste < allowance and not shape_of(page.url).filters:
+            return False
+        self._parked.add(page.family)
         return True
 
     def learn(self, page: PageRecord, *, is_product: bool) -> None:

@@ -5,8 +5,8 @@ from collections import Counter
 
 from catalog.rows import Row
 
-# Words of three letters or more, and overlapping pairs of Chinese characters.
-_TERMS = re.compile(r"(?=([\u4e00-\u9fff]{2}))|\b([^\W\d_\u4e00-\u9fff]{3,})")
+_WORDS = re.compile("[a-zà-žа-я]{3,}")
+_PAIRS = re.compile(r"(?=([\u4e00-\u9fff]{2}))")  # of Chinese characters, overlapping
 _COMMON = frozenset(("the", "and", "for", "with", "you", "your", "der", "die", "und", "les"))
 _MOST_CHARACTERS = 1200
 
@@ -19,8 +19,10 @@ def stuffing(row: Row) -> float:
 
 
 def _excess(text: str, *, least_repeats: int, usual_share: float) -> float:
-    found = _TERMS.findall(text[:_MOST_CHARACTERS].lower())
-    terms = Counter(pair or word for pair, word in found if word not in _COMMON)
+    text = text[:_MOST_CHARACTERS].lower()
+    terms = Counter(_WORDS.findall(text) + ([] if text.isascii() else _PAIRS.findall(text)))
+    for word in _COMMON:
+        del terms[word]
     repeats = max(terms.values(), default=0)
     if repeats < least_repeats:
         return 0.0

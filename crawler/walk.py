@@ -28,7 +28,7 @@ class Walk:
         self._lap = lap
         self._visitor = visitor
         self._health = health
-        self._lanes = concurrency
+        self._lanes = self._ahead = concurrency
         self._on_stored = on_stored
         self._ready: asyncio.Queue[PageRecord] = asyncio.Queue()
         self._finished: list[Visit] = []
@@ -63,8 +63,8 @@ class Walk:
         batch, self._finished = self._finished, []
         self._is_worth_asking = False
         # A slow crawl takes few pages at a time, so that what it learns soon changes their order.
-        ahead = min(max(self._lanes, 4 * len(batch)), _MOST_AHEAD)
-        wanted = 0 if self._interruption else ahead - self._ready.qsize()
+        self._ahead = min(max(self._lanes, 4 * len(batch), self._ahead * 3 // 4), _MOST_AHEAD)
+        wanted = 0 if self._interruption else self._ahead - self._ready.qsize()
         step = await asyncio.to_thread(self._lap.step, batch, wanted)
         self._on_stored(step.rows)
         if step.must_stop:

@@ -66,11 +66,10 @@ def test_snapshots_are_kept_within_their_retention(shop, operator, let_pass):
         return pages.snapshot(operator.home.database.held(), operator.page(path).id)
 
     shop.stock(4)
-    shop.pages["/item/2"] = product("Kettle 2", head='<meta name="robots" content="noarchive">')
     operator.crawl()
     source = shop.pages.pop("/item/1")
     assert snapshot("/item/1")[1:3] == (source, len(source))
-    assert snapshot("/") is snapshot("/item/2") is None
+    assert snapshot("/") is None
     let_pass(91 * clock.DAY)
     operator.crawl()
     assert snapshot("/item/0") and not snapshot("/item/1")
