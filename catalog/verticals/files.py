@@ -33,9 +33,13 @@ def read_files(user_folder: Path | None) -> dict[Path, str]:
 def build_verticals(files: dict[Path, str]) -> dict[str, Vertical]:
     tables: dict[str, dict[str, Any]] = {}
     origins: dict[str, Path] = {}
+    word_lists: set[str] = set()
     for path, text in files.items():
         table = parse_toml(text, str(path))
         _check_keys(table, path)
+        if path.parent == BUNDLED:
+            word_lists.update(table.get("words", {}))
+        _check_word_lists(table, word_lists, path)
         name = path.name.partition(".")[0]
         tables[name] = _merged(tables.get(name, {}), table)
         origins[name] = path
@@ -78,6 +82,14 @@ def _check_keys(table: dict[str, Any], path: Path) -> None:
         check_patterns(file, path)
 
 
+def _check_word_lists(table: dict[str, Any], known: set[str], path: Path) -> None:
+    """Only the lists that the bundled files name are ever read."""
+    for name in table.get("words", {}).keys() - known:
+        close = get_close_matches(name, known, n=1)
+        hint = f"Did you mean `{close[0]}`?" if close else f"Use: {', '.join(sorted(known))}."
+        raise UserError(f"{path}: `words.{name}` is no word list. {hint}")
+
+
 def check_patterns(file: VerticalFile, path: Path) -> None:
     for key, pattern, templates in _patterns(file):
         try:
@@ -86,7 +98,10 @@ def check_patterns(file: VerticalFile, path: Path) -> None:
             for template in templates:
                 template.format("", *[""] * compiled.groups)
         except (re.error, OverflowError) as error:
-            raise UserError(f"{path}: `{key}`: {pattern!r} is not a pattern: {error}") from error
+            raise UserError(
+                f"{path}: `{key}`: {pattern!r} is not a pattern: {error}. "
+                "Put a backslash before a bracket, and the pattern in single quotes."
+            ) from error
         except (LookupError, ValueError, AttributeError) as error:
             raise UserError(
                 f"{path}: `{key}`: a value may use only {{1}}, {{2}} and so on, "
@@ -115,7 +130,9 @@ def _complete(attribute: Attribute, key: str, origin: Path) -> None:
             'Add `labels = ["..."]`, or check the spelling of the key.'
         )
     if attribute.min > attribute.max:
-        raise UserError(f"{origin}: `attributes.{key}`: `min` is above `max`.")
+        raise UserError(
+            f"{origin}: `attributes.{key}`: `min` is above `max`. Swap them, or set both."
+        )
     attribute.labels = list(dict.fromkeys([*attribute.labels, *attribute.label.values()]))
     attribute.label = _in_both_languages(attribute.label, next(iter(attribute.labels), key))
     shown = dict.fromkeys([attribute.unit, *attribute.unit_label.values()], 1.0)

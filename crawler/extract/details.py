@@ -93,9 +93,7 @@ def form_sku(layout: Layout) -> str | None:
     """The code that the buying form would submit, if all its fields agree on one."""
     codes = set()
     for box in layout.boxes_near_title(0, 120):
-        if box.tag in ("input", "button", "form") and layout.texts[box.start - 1 : box.start] != [
-            ""
-        ]:
+        if box.tag in ("input", "button", "form") and layout.is_kept(box):
             given = box.node.attributes
             is_named = (given.get("name") or "").lower() in ("sku", "product_sku", "productsku")
             written = given.get("data-sku") or given.get("data-product-sku")

@@ -57,8 +57,9 @@ class Box:
         self.parent = parent
         self.children: list[Box] = []  # those with text
         # Its roles and those of the boxes around it, short of the first that holds the title.
-        self.context: int = roles | parent.context if parent else 0
-        self.meet: Box = parent.meet if parent else self  # the smallest box with it and the title
+        self.context: int = 0 if parent is None else roles | parent.context
+        # The smallest box that holds both it and the title.
+        self.meet: Box = self if parent is None else parent.meet
 
     def __len__(self) -> int:
         return self.end - self.start
@@ -69,7 +70,7 @@ class Box:
     def upward(self, steps: int) -> Iterator["Box"]:
         """This box and those around it, short of the first that holds the title."""
         box: Box | None = self
-        while box and box.meet is not box and steps:
+        while box is not None and box.meet is not box and steps:
             yield box
             box, steps = box.parent, steps - 1
 
@@ -80,6 +81,7 @@ class Layout:
         self.gaps: list[str] = []  # what stands before each text: "", " " or "\n"
         self.owners: list[Box] = []  # the innermost box of each text
         self.boxes: list[Box] = []  # in reading order
+        self.fields: list[LexborNode] = []  # where a visitor may write
         self.title: Box | None = None
         self._walk(body, title)
         self.origin = self.title.start if self.title else 0
@@ -106,35 +108,39 @@ class Layout:
 
     def _walk(self, body: LexborNode, title: LexborNode | None) -> None:
         texts, gaps, owners, boxes = self.texts, self.gaps, self.owners, self.boxes
-        spine = _ancestry(title)
+        spine = ancestry(title)
         title_id = title.mem_id if title else 0
         unwanted = Role.ASIDE | Role.CHROME
         box = Box(body, "body", 0, 0, None)
-        gap = "\n"
+        gap, room = "\n", MAX_BOXES
         pending = [body.iter(include_text=True)]
         while pending:
             for node in pending[-1]:
                 tag = node.tag
                 if tag == "-text":
-                    raw = node.text_content or ""
-                    if text := " ".join(raw.split()):
+                    raw = node.text_content
+                    if not raw or raw.isspace():
+                        gap = gap or " "
+                    elif room > 0:
+                        text = " ".join(raw.split())
                         texts.append(text)
                         gaps.append(gap or (" " if raw[0] != text[0] else ""))
                         owners.append(box)
                         gap = " " if raw[-1] != text[-1] else ""
-                    else:
-                        gap = gap or " "
                     continue
-                if tag is None or tag in _UNSEEN or len(boxes) >= MAX_BOXES:
+                if tag is None or tag in _UNSEEN or room <= 0:
+                    if tag == "textarea":
+                        self.fields.append(node)
                     continue
                 roles = _TAG_ROLES.get(tag, 0)
                 if attributes := node.attributes:
                     roles |= _roles_of(attributes)
-                on_spine = node.mem_id in spine
+                on_spine = box.meet is box and node.mem_id in spine
                 if roles & unwanted and not on_spine:
                     continue
                 box = Box(node, tag, roles, len(texts), box)
                 boxes.append(box)
+                room -= 1
                 if on_spine:
                     box.context, box.meet = 0, box
                     if node.mem_id == title_id:
@@ -148,7 +154,7 @@ class Layout:
                 box.end = len(texts)
                 if box.tag not in _INLINE:
                     gap = "\n"
-                if box.parent:
+                if box.parent is not None:
                     if box.end > box.start:
                         box.parent.children.append(box)
                     box = box.parent
@@ -173,13 +179,18 @@ class Layout:
     def around(self, first: int, last: int) -> Box:
         """The smallest box that holds both texts."""
         box = self.owners[first]
-        while box.end <= last and box.parent:
+        while box.end <= last and box.parent is not None:
             box = box.parent
         return box
 
     def set_aside(self, start: int, end: int) -> None:
         """Blanks texts that turn out to be about other products."""
         self.texts[start:end] = self.gaps[start:end] = [""] * (end - start)
+
+    def is_kept(self, box: Box) -> bool:
+        """Whether it was not set aside. An empty box goes with the text before it."""
+        at = box.start if len(box) else box.start - 1
+        return at < 0 or bool(self.texts[at])
 
     def link_at(self, at: int) -> str | None:
         """The target, as written, of the link that holds a text."""
@@ -204,7 +215,7 @@ def _roles_of(attributes: dict[str, str | None]) -> int:
     return roles
 
 
-def _ancestry(node: LexborNode | None) -> set[int]:
+def ancestry(node: LexborNode | None) -> set[int]:
     ids = set()
     while node is not None:
         ids.add(node.mem_id)

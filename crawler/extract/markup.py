@@ -8,10 +8,11 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from catalog.text import tidy
+from crawler.extract.page import TextBudget
 
 Thing = dict[str, Any]
 
-MAX_REPAIRED = 50_000  # characters of a broken JSON-LD block; mending is slow
+MAX_REPAIRED = 50_000  # characters of broken JSON-LD in a page; mending is slow
 _MAX_THINGS = 5_000
 _MAX_ANCESTORS = 60
 _LENIENT = json.JSONDecoder(strict=False)
@@ -27,6 +28,7 @@ class Markup:
         self.things: list[tuple[str, Thing]] = []  # the outermost objects, each with its syntax
         self.loose: Thing = {}  # microdata properties that stand outside any item
         self._by_id: dict[str, Thing] = {}
+        self._repairable = MAX_REPAIRED
         for node in tree.tags("meta"):
             attributes = node.attributes
             key, content = (
@@ -38,7 +40,7 @@ class Markup:
         for node in tree.tags("script"):
             attributes = node.attributes
             if "ld+json" in (attributes.get("type") or "").lower():
-                self.things += [("JSON-LD", each) for each in _outermost(_block(node.text()))]
+                self.things += [("JSON-LD", each) for each in _outermost(self._block(node.text()))]
             elif "src" not in attributes:
                 self.scripts.append(node)
         for _, thing in self.things:
@@ -51,6 +53,26 @@ class Markup:
             self.things += [
                 ("RDFa", each) for each in _items(scoped, "property", "typeof", "typeof", {})
             ]
+
+    def _block(self, source: str) -> Any:
+        """One JSON-LD block, read alone so that a broken one costs nothing else."""
+        opening = _OPENING.search(source)
+        if opening is None:
+            return None
+        try:
+            return _LENIENT.raw_decode(source, opening.start())[0]
+        except RecursionError:
+            return None
+        except ValueError:
+            if len(source) > self._repairable or "Product" not in source:
+                return None
+        self._repairable -= len(source)
+        import json_repair
+
+        try:
+            return json_repair.loads(source[opening.start() :], skip_json_loads=True)
+        except (ValueError, RecursionError):
+            return None
 
     def _index(self, root: Thing) -> None:
         pending: list[Any] = [root]
@@ -123,26 +145,6 @@ def _local(name: str) -> str:
     return name.strip().rstrip("/").rpartition("/")[2].rpartition(":")[2].rpartition("#")[2]
 
 
-def _block(source: str) -> Any:
-    """One JSON-LD block, read alone so that a broken one costs nothing else."""
-    opening = _OPENING.search(source)
-    if opening is None:
-        return None
-    try:
-        return _LENIENT.raw_decode(source, opening.start())[0]
-    except RecursionError:
-        return None
-    except ValueError:
-        if len(source) > MAX_REPAIRED or "Product" not in source:
-            return None
-    import json_repair
-
-    try:
-        return json_repair.loads(source[opening.start() :], skip_json_loads=True)
-    except (ValueError, RecursionError):
-        return None
-
-
 def _outermost(block: Any) -> Iterator[Thing]:
     pending = [block]
     for value in pending:
@@ -156,6 +158,7 @@ def _outermost(block: Any) -> Iterator[Thing]:
 def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str, loose: Thing) -> list[Thing]:
     """Microdata or RDFa, which differ only in the names of their attributes."""
     roots: list[Thing] = []
+    budget = TextBudget()
     enclosing: dict[int, Thing | None] = {}
     for node in nodes:
         attributes = node.attributes
@@ -165,12 +168,12 @@ def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str, loose: Thi
         if scope in attributes:
             value = enclosing[node.mem_id] = {"@type": (attributes.get(kind) or "").split()}
             if names == ["brand"]:
-                value["text"] = tidy(node.text())
+                value["text"] = tidy(budget.text(node))
             if owner is None:
                 roots.append(value)
                 continue
         elif names:
-            value = _property_value(node, attributes, names[0])
+            value = _property_value(node, attributes, names[0], budget)
         for name in names:
             (loose if owner is None else owner).setdefault(name, []).append(value)
     return roots
@@ -188,7 +191,9 @@ def _enclosing(node: LexborNode, known: dict[int, Thing | None]) -> Thing | None
     return found
 
 
-def _property_value(node: LexborNode, attributes: dict[str, str | None], name: str) -> str:
+def _property_value(
+    node: LexborNode, attributes: dict[str, str | None], name: str, budget: TextBudget
+) -> str:
     if content := attributes.get("content"):
         return content
     if node.tag not in ("a", "img") or name in _LINK_PROPERTIES:
@@ -197,6 +202,6 @@ def _property_value(node: LexborNode, attributes: dict[str, str | None], name: s
             return value
     if name in ("reviewBody", "articleBody", "text"):
         return ""
-    text = node.text()
+    text = budget.text(node)
     # Shown to people, so `1.299` is not a decimal. The space keeps it from being read as one.
     return f"{tidy(text)} \u200b" if name in ("price", "lowPrice") else text

@@ -14,9 +14,10 @@ from crawler.extract.words import LABELS, Role, label_key
 MAX_DOCUMENTS = 20
 _MAX_CRUMBS = 8
 _TAB_REACH = 45  # texts after the title
-_TRAIL = "[class*=crumb i], [id*=crumb i], nav[aria-label*=crumb i]"
+_TRAIL = "[class*=crumb i], [id*=crumb i], [class~=bread], nav[aria-label*=crumb i]"
 _DOCUMENT = re.compile(r"\.(?:pdf|docx?)(?:$|[?#])", re.IGNORECASE)
 _INDEX_FILE = re.compile(r"/(?:index\.\w+)?$")
+_SITE_ROOT = re.compile(r"/|https?://[^/?]+/?")
 _CRUMB_SEPARATORS = " >/›»|→\\·"
 
 
@@ -58,7 +59,8 @@ def _shown_crumbs(page: Page) -> list[str]:
     for trail in body.css(_TRAIL)[:5] if body else ():
         links = trail.css("a")
         if 0 < len(links) <= 2 * _MAX_CRUMBS and trail.css_first("h1") is None:
-            return [tidy(link.text()) for link in links if link.attrs.get("href") != "/"]
+            is_rooted = _SITE_ROOT.fullmatch(links[0].attrs.get("href") or "")
+            return [tidy(link.text()) for link in links[1 if is_rooted else 0 :]]
     return []
 
 

@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from catalog.prices import has_currency_sign
 from crawler.extract.layout import Box, Layout
-from crawler.extract.words import Role, says
+from crawler.extract.words import LABELS, Role, label_key, says
 
 MAX_PRICE_TEXT = 90  # characters; a longer text is prose
 _MAX_CARD_TEXTS = 60
 _MAX_CARD_DEPTH = 12
+_SECTION_LEAD = 200  # texts in which a section of other products shows a link or a price
+_LABEL_REACH = 60  # texts after the title
+_LABEL_END = re.compile(r"[:：\d$€£¥￥]")
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r"[^\W\d]{2}")
 
@@ -20,15 +24,26 @@ class Card(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=8_192)
+def has_price_label(text: str) -> bool:
+    return label_key(_LABEL_END.split(text, 1)[0]) in LABELS["price"]
+
+
 def money_texts(layout: Layout) -> list[int]:
     """The positions of the texts that may hold an amount of money."""
     texts, owners = layout.texts, layout.owners
     signs = {
         at
         for at, text in enumerate(texts)
-        if len(text) <= MAX_PRICE_TEXT and has_currency_sign(text)
+        # A sign counts alone or with its amount, and most texts are neither.
+        if len(text) <= MAX_PRICE_TEXT
+        and (len(text) <= 5 or _DIGIT.search(text))
+        and has_currency_sign(text)
     }
     beside = {at + step for at in signs if len(texts[at]) <= 5 for step in (-1, 1)}
+    for at in layout.near_title(0, _LABEL_REACH):
+        if len(texts[at]) < 30 and has_price_label(texts[at]):
+            beside.update((at, at + 1, at + 2))  # the colon may be a text of its own
     return [
         at
         for at, text in enumerate(texts)
@@ -89,7 +104,7 @@ def set_aside_sections(layout: Layout) -> None:
         if not box.roles & Role.HEADING or box.start <= layout.origin or not 0 < len(box) <= 3:
             continue
         heading = layout.line(box)
-        if len(heading) > 60 or not says("others", heading):
+        if not heading or len(heading) > 60 or not says("others", heading):
             continue
         section = box
         for above in box.upward(5):
@@ -102,6 +117,6 @@ def set_aside_sections(layout: Layout) -> None:
             following = next((each for each in section.parent.children if each.start >= end), None)
             if following and following.meet is not following:
                 end = following.end
-        owners = layout.owners[box.end : end]
+        owners = layout.owners[box.end : min(end, box.end + _SECTION_LEAD)]
         if any(owner.context & (Role.LINK | Role.PRICE) for owner in owners):
             layout.set_aside(section.start, end)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from operator import sub
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 MAX_CHARACTERS = 16_000_000
 MAX_TAGS = 400_000
 MAX_DEPTH = 2_000
+MAX_TEXT_READ = 2_000_000  # characters, in one search through elements
 # HTML parsing is quadratic in depth. Below this many tags that cannot hurt, so they go uncounted.
 _FEW_TAGS = 15_000
-_MAX_STREAMED = 200
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 # Elements that are void or whose end tag may be left out, and so do not pile up.
 _SELF_ENDING = (
@@ -36,12 +36,16 @@ class Page:
         """The parsed page, shared by all readers, so never change it. Empty if refused."""
         tree = LexborHTMLParser("" if self.refusal else self.html)
         if 'hidden id="S:' in self.html:
-            _place_streamed(tree)
+            _place_streamed(tree, budget=4 * len(self.html))
         return tree
 
     @cached_property
     def refusal(self) -> str | None:
         """Why the page is not parsed at all."""
+        try:
+            urlsplit(self.url)
+        except ValueError as error:
+            return f"the page's address is not valid: {error}"
         if len(self.html) > MAX_CHARACTERS:
             return f"the page is longer than {MAX_CHARACTERS:,} characters"
         if self.html.startswith("%PDF-") or len(_CONTROL.findall(self.html, 0, 1024)) > 8:
@@ -71,6 +75,7 @@ class Page:
             return None
         try:
             url = urljoin(self._base, link)
+            url.encode()  # JSON can spell half a surrogate pair
         except ValueError:
             return None
         return url if url.startswith(("http://", "https://")) else None
@@ -82,23 +87,39 @@ class Page:
         return urljoin(self.url, base.attrs.sget("href")) if base else self.url
 
 
-def _place_streamed(tree: LexborHTMLParser) -> None:
-    """React streams a page's slow parts last, hidden, for a script to move into their slots."""
-    slots = {(node.id or "")[2:]: node for node in tree.css('template:is([id^="B:"], [id^="P:"])')}
-    parts = tree.css('body > div[hidden][id^="S:"]')
-    # Moving a part copies it, and with it the parts already moved into it.
-    for part in reversed(parts if len(parts) <= _MAX_STREAMED else []):
-        slot = slots.pop((part.id or "")[2:], None)
-        if slot is not None and not _is_inside(slot, part):
-            del part.attrs["hidden"]
-            slot.insert_after(part)
-            part.remove()
+class TextBudget:
+    """Reads elements' texts up to a total. Nested ones would each repeat most of the page."""
+
+    def __init__(self) -> None:
+        self._left = MAX_TEXT_READ
+
+    def text(self, node: LexborNode, separator: str = "") -> str:
+        text = node.text(separator=separator) if self._left > 0 else ""
+        self._left -= len(text)
+        return text
 
 
-def _is_inside(node: LexborNode | None, outer: LexborNode) -> bool:
-    while node is not None and node.mem_id != outer.mem_id:
-        node = node.parent
-    return node is not None
+def _place_streamed(tree: LexborHTMLParser, budget: int) -> None:
+    """React streams a page's slow parts last, hidden, for a script to move into their slots.
+
+    Moving a part copies it, with the parts already moved into it. `budget` caps the characters.
+    """
+    slots: dict[str, LexborNode] = {}
+    moves = []
+    # In page order, so a part is paired only with a slot that precedes it.
+    for node in tree.css('template:is([id^="B:"], [id^="P:"]), body > div[hidden][id^="S:"]'):
+        number = (node.id or "")[2:]
+        if node.tag == "template":
+            slots[number] = node
+        elif number in slots:
+            moves.append((slots.pop(number), node))
+    for slot, part in reversed(moves):
+        budget -= len(part.html or "")
+        if budget < 0:
+            return
+        del part.attrs["hidden"]
+        slot.insert_after(part)
+        part.remove()
 
 
 def _depth(html: str) -> int:

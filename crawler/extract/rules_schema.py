@@ -177,7 +177,10 @@ def _choices(written: object, where: str) -> Choices:
         _check_css(selector.css, where)
         groups = _checked_pattern(selector.pattern, where).groups
         if any(int(number) > groups for number in re.findall(r"\{([0-9])\}", selector.value)):
-            raise UserError(f"{where}: `value` uses a group that `pattern` does not have.")
+            raise UserError(
+                f"{where}: `value` uses a group that `pattern` does not have. "
+                "Put brackets around each part to keep; {1} is the first."
+            )
         choices.append(selector)
     return choices
 

@@ -6,7 +6,7 @@ from catalog.attributes import clean_spec
 from catalog.text import tidy
 from crawler.extract.details import labelled
 from crawler.extract.layout import Layout
-from crawler.extract.page import Page
+from crawler.extract.page import Page, TextBudget
 from crawler.extract.specs import Pair
 from crawler.extract.words import ADDRESSES, LABELS, Role, label_key
 
@@ -45,24 +45,28 @@ def shown_brand(layout: Layout, pairs: list[Pair], page_title: str) -> str | Non
 
 def linked_brand(layout: Layout, name: str, page_title: str) -> str | None:
     """A link by the title that leads to a brand's page, or is worded as the page's title begins."""
+    linked = []
     for at in layout.near_title(6, 30):
         text, offset = layout.texts[at], at - layout.origin
         link = layout.link_at(at) if 1 < len(text) < len(name) else None
         if not link or layout.owners[at].context & Role.CHROME:
             continue
-        if _BRAND_LINK.search(link) and (abs(offset) <= 3 or text.lower() in name.lower()):
+        if _BRAND_LINK.search(link):
+            if text.lower() in name.lower():
+                return usable_brand(text)
+            linked.append((offset, text))
+        elif offset == -1 and page_title.lower().startswith(f"{text} {name[:4]}".lower()):
             return usable_brand(text)
-        if offset == -1 and page_title.lower().startswith(f"{text} {name[:4]}".lower()):
-            return usable_brand(text)
-    return None
+    # Several such links are a menu of brands.
+    return usable_brand(linked[0][1]) if len(linked) == 1 and abs(linked[0][0]) <= 3 else None
 
 
 def listed_brand(page: Page, name: str) -> str | None:
     """Of the brands that the site links to anywhere, the one that the name mentions first."""
-    lowered, found = f" {name.lower()} ", []
+    lowered, found, budget = f" {name.lower()} ", [], TextBudget()
     for link in page.tree.css(_BRAND_LINKS)[:_MAX_LINKS]:
         logo = link.css_first("img[alt]")
-        text = tidy(link.text()) or (tidy(logo.attrs.sget("alt")) if logo else "")
+        text = tidy(budget.text(link)) or (tidy(logo.attrs.sget("alt")) if logo else "")
         at = lowered.find(f" {text.lower()} ")
         address = link.attrs.sget("href").lower()
         # Under `/brands/acme/` there are also links to Acme's ranges, which are not brands.

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from catalog.prices import Mention, find_prices, has_currency_sign
 from crawler.extract.layout import Layout
-from crawler.extract.words import LABELS, Role, label_key, phrases_of, says
+from crawler.extract.others import has_price_label
+from crawler.extract.words import Role, phrases_of, says
 
 PLAUSIBLE = 0.0  # the score from which an amount is taken for the price
 CONVINCING = 3.0  # the score from which it shows a product page
@@ -25,7 +26,9 @@ _CENTS = re.compile(r"[.,]?\d\d(?!\d|[.,]\d| ?%)\D{0,5}")
 _WHOLE = re.compile(r"\d[.,]?$")
 _HAS_CENTS = re.compile(r"\d[.,]\d\d?$")
 _LETTERS = re.compile(r"[^\W\d]")
-_LABEL_END = re.compile(r"[:：\d$€£¥￥]")
+_BULK_TIER = re.compile(
+    r"(?:[2-9]|[1-9]\d{1,3}) ?(?:\+|or more|件以上)|[2-9]\d{0,3}[-–]\d{1,4} ?(?:pcs|件)"
+)
 _DIGIT = re.compile(r"\d")
 
 
@@ -58,11 +61,17 @@ def shown_prices(
         if at < taken:
             continue
         written, start, taken = _assemble(layout, at, taken)
+        if start and _BULK_TIER.fullmatch(layout.texts[start - 1]):
+            continue
         text = _with_wording(layout, written, start, taken)
         context = layout.owners[at].context
-        if label_key(_LABEL_END.split(text, 1)[0]) in LABELS["price"]:
-            context |= Role.PRICE
-        for mention in _mentions(text, locale):
+        is_labelled = has_price_label(text)
+        context |= Role.PRICE * is_labelled
+        mentions = _mentions(text, locale)
+        for earlier, mention in zip([None, *mentions], mentions, strict=False):
+            # Of a range, the price is the lower end.
+            if earlier and earlier.role == "price" and _is_range(text, earlier, mention):
+                continue
             is_bare = not mention.has_sign and (
                 len(_LETTERS.findall(written)) > 6 or mention.amount > _MAX_BARE
             )
@@ -78,6 +87,7 @@ def shown_prices(
             score = (
                 _placement(layout, at, buy_at)
                 + _styling(context, own)
+                + 1.5 * is_labelled
                 + (2.0 if mention.has_sign else -1.0)
                 - 3.0 * is_struck
                 - _AGAINST_FORMER * is_former
@@ -87,6 +97,11 @@ def shown_prices(
             found.append(Shown(*mention[:3], at, score, is_struck, is_former, is_net, text))
     payable = [each for each in found if not _is_before_tax(each, found)]
     return sorted(_compared(payable), key=lambda each: -each.score)
+
+
+def _is_range(text: str, low: Mention, high: Mention) -> bool:
+    between = text[low.start : high.start].rstrip()
+    return low.amount < high.amount and between.endswith(("-", "–", "~", "～", "至", " to"))
 
 
 def _compared(prices: list[Shown]) -> Iterator[Shown]:
@@ -124,7 +139,7 @@ def _mentions(text: str, locale: Locale) -> list[Mention]:
 def _distance(layout: Layout, at: int, buy_at: int | None) -> int:
     """Texts from the title, or from a buying block that stands ahead of it."""
     if buy_at is not None and at <= buy_at < layout.origin:
-        return min(layout.distance(at), _SAME_BLOCK + buy_at - at)
+        return min(layout.distance(at), 2 * _SAME_BLOCK + buy_at - at)
     return layout.distance(at)
 
 
@@ -133,6 +148,8 @@ def _placement(layout: Layout, at: int, buy_at: int | None) -> float:
     score = 4.0 - 0.6 * log2(1 + _distance(layout, at, buy_at)) - 0.25 * log2(1 + shared_block)
     if layout.title and layout.title.start <= at < layout.title.end:
         score -= 4.0  # "Gifts under $50"
+    if buy_at is not None and buy_at + 4 < at < layout.origin:
+        score -= 1.5  # what follows a buying block that leads the page: extras and other sellers
     return score + (1.0 if buy_at is not None and -4 <= buy_at - at <= 25 else 0.0)
 
 
@@ -195,6 +212,8 @@ def _with_wording(layout: Layout, text: str, start: int, end: int) -> str:
     """The amount with the label before it and the words after it, where those are its own."""
     texts = layout.texts
     label = texts[start - 1] if start else ""
+    if label in (":", "：") and start > 1:
+        label = texts[start - 2] + label
     is_sign = len(label) <= 4 and has_currency_sign(label)
     if label and len(label) <= 40 and not _DIGIT.search(label[-3:]) and not is_sign:
         box = layout.around(start - 1, start)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from catalog.attributes import clean_spec
-from crawler.extract.layout import Box, Layout
+from crawler.extract.layout import Box, Layout, ancestry
 from crawler.extract.words import LABELS, Role, label_key, says
 
 MAX_SPECS = 400
@@ -15,6 +15,7 @@ MAX_LABEL = 60  # characters
 MAX_VALUE = 1_000
 _MAX_VALUE_TEXTS = 60
 _MAX_HEADING = 40
+_MAX_FIELDS = 20
 _INLINE_PAIR = re.compile(r"([^:：]{1,40}?) ?(?:：|: |:(?=[^\d/])|(?<=\D):(?=\d)) ?(.+)")
 _LINE_BREAK = re.compile(r"(?<=[,;，；、:：])\n|\n(?=[,;，；、(（])")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -42,7 +43,7 @@ def find_pairs(layout: Layout) -> list[Pair]:
             found = list(_table_pairs(layout, box))
         elif box.tag == "dl":
             found = list(_definition_pairs(layout, box))
-        elif box.parent and len(box) <= _MAX_VALUE_TEXTS and _is_labelled_row(layout, box):
+        elif box.end - box.start <= _MAX_VALUE_TEXTS and _is_labelled_row(layout, box):
             label = box.children[0]
             found = [_pair(layout, label.start, label.end, box.end, _list_of(box))]
         if found:
@@ -232,9 +233,8 @@ def spec_sheet(layout: Layout, pairs: list[Pair]) -> tuple[dict[str, str], dict[
     A label that occurs under several headings is qualified by each: `Display Type`, `Battery Type`.
     """
     sizes = Counter(id(pair.group) for pair in pairs)
-    groups = {id(pair.group): pair.group for pair in pairs}
     # The labels of a form for writing a review look just like those of specs.
-    forms = {key for key, group in groups.items() if group.node.css_first("textarea") is not None}
+    forms = {each for node in layout.fields[:_MAX_FIELDS] for each in ancestry(node)}
     headings = [
         box for box in layout.boxes if box.roles & Role.HEADING and box.start > layout.origin
     ]
@@ -243,7 +243,7 @@ def spec_sheet(layout: Layout, pairs: list[Pair]) -> tuple[dict[str, str], dict[
     starts = [box.start for box in headings]
     kept: dict[tuple[str, str], str] = {}
     for pair in pairs:
-        if id(pair.group) in forms or not _is_spec(layout, pair, sizes[id(pair.group)]):
+        if pair.group.node.mem_id in forms or not _is_spec(layout, pair, sizes[id(pair.group)]):
             continue
         section = pair.section
         if section is None and (above := bisect_right(starts, pair.at)):

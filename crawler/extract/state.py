@@ -186,9 +186,9 @@ def form_variants(tree: LexborHTMLParser) -> Claim | None:
             row = _row(_fields(each), in_cents=False)
             row.name = " / ".join(filter(None, map(plain, choices.values())))
             row.specs = {
-                key.removeprefix("attribute_").removeprefix("pa_").capitalize(): text
+                label.removeprefix("attribute_").removeprefix("pa_").capitalize(): text
                 for key, value in choices.items()
-                if (text := plain(value))
+                if (label := plain(key)) and (text := plain(value))
             }
             variants.append(row)
     return Claim("variations form", Row(name=""), tuple(variants)) if variants else None

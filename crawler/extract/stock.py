@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from catalog.rows import Availability
@@ -53,6 +54,7 @@ def marked_availability(value: object) -> Availability | None:
     return cast(Availability, known) if known else _state_said(text, is_stock_line=True)
 
 
+@lru_cache(maxsize=8_192)
 def _state_said(text: str, is_stock_line: bool = False) -> Availability | None:
     if not _ANY_STOCK.search(text.lower()):
         return None
@@ -171,7 +173,7 @@ def _wordless_buttons(layout: Layout) -> Iterator[_Button]:
     for box in layout.boxes_near_title(-1, _AFTER):
         if box.tag not in ("input", "button", "a", "img") or box.context & Role.HIDDEN:
             continue
-        if not layout.texts[box.start - 1] or (len(box) and not _has_buying_role(box)):
+        if not layout.is_kept(box) or (len(box) and not _has_buying_role(box)):
             continue
         label = layout.line(box) or box.node.attrs.get("value") or box.node.attrs.get("alt") or ""
         if len(label) > _MAX_TEXT or _state_said(label) or says("awaited", label):

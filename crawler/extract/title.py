@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from catalog.text import HAN, tidy
+from crawler.extract.page import TextBudget
 from crawler.extract.words import Role, roles_named
 
 MAX_NAME = 400  # characters
@@ -46,8 +47,9 @@ def find_title(tree: LexborHTMLParser, names: list[str], site_names: set[str]) -
     known = [words_of(name) for name in names if name]
     best, best_score, fallback = None, 0.0, None
     for selector, needed, head_start in _SEARCHES:
+        budget = TextBudget()
         for node in tree.css(selector)[:_MAX_CANDIDATES]:
-            text = tidy(node.text(separator=" "))
+            text = tidy(budget.text(node, " "))
             if not text or len(text) > MAX_NAME or text.lower() in site_names:
                 continue
             is_h1 = node.tag == "h1"
@@ -58,7 +60,9 @@ def find_title(tree: LexborHTMLParser, names: list[str], site_names: set[str]) -
             words = words_of(text)
             alike = max((likeness(words, each) for each in known), default=float(is_h1))
             if not is_h1 and _opens(node, names):
-                alike += _FOR_OPENING
+                alike = max(alike + _FOR_OPENING, _SURE)
+            elif not is_h1 and text.startswith("by "):
+                continue
             score = alike + head_start
             if alike >= needed and score > best_score and (is_h1 or not _is_in_frame(node)):
                 best, best_score = node, score

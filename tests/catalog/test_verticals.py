@@ -112,6 +112,7 @@ def test_a_missing_folder_leaves_the_bundled_verticals(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('[words]\ncolors = ["teal"]', "words.colors.*Did you mean `colours`"),
         ("facet = []", "`facet`.*Did you mean `facets`"),
         ("[attributes.ram_gb]\nlables = []", "attributes.ram_gb.*Did you mean `labels`"),
         ('[attributes.ram_gb]\nmin = "low"', "attributes.ram_gb.*`min`"),

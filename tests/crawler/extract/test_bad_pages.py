@@ -28,6 +28,10 @@ def test_a_bad_page_gives_a_reason_and_no_product(reason):
     assert reason in found.reason
 
 
+def test_a_broken_address_gives_a_reason():
+    assert "address is not valid" in extract(Page("https://[", OFFER)).reason
+
+
 def test_depth_short_of_the_limit_is_read():
     found = extract(Page(URL, "<div>" * 1_500 + OFFER + "</div>" * 1_500))
     assert found.products[0].price == 1299
@@ -39,11 +43,14 @@ def test_depth_short_of_the_limit_is_read():
         '<base href="http://[broken"><img src="kettle.jpg" alt="Kettle">',
         '<script type="application/ld+json">' + '{"Product":' * 5_000 + "</script>",
         '<a href="http://[broken/a.pdf">Manual</a>',
+        r'<script type="application/ld+json">{"@type": "Product", "image": "\ud800"}</script>',
+        '<div itemprop="description">' * 1_500 + "word " * 1_000_000 + "</div>" * 1_500,
     ],
-    ids=["base", "deep json", "link"],
+    ids=["base", "deep json", "link", "half a character", "nested properties"],
 )
 def test_a_broken_part_costs_nothing_else(noise):
-    assert extract(Page(URL, OFFER + noise)).products[0].price == 1299
+    [row] = extract(Page(URL, OFFER + noise)).products
+    assert b'"price":"1299"' in msgspec.json.encode(row)
 
 
 KEYS = "@id @graph name offers price sku brand image hasVariant variants availability url"
@@ -65,9 +72,11 @@ def test_markup_of_any_shape_leaves_a_sound_product(fields, kind):
     assert msgspec.json.decode(msgspec.json.encode(found), type=type(found)) == found
 
 
-PIECES = """<h1>|</h1>|<h2>|</h2>|<table>|<tr>|<td>|<th rowspan=2>|</table>|<dl>|<dt>|<dd>|<li>|<del>|<sup>
-<div class=price>|<div class=specs>|</div>|<span>|</span>|<a href=/x>|</a>|<img src=a>|<button>|Brand|:
-SKU:|$|12|.|99|€|Related|Specs|Overview|Sold out|Add to cart|Kettle|<b itemscope itemprop=brand>"""
+PIECES = """<h1>|</h1>|<h2>|</h2>|<table>|<tr>|<td>|<th rowspan=2>|</table>|<dl>|<dt>|<dd>|<li>
+<del>|<sup>|<div class=price>|<div class=specs>|</div>|<span>|</span>|<a href=/x>|</a>
+<img src=a>|<button>|Brand|:|SKU:|$|12|.|99|€|Related|Specs|Overview|Sold out
+Add to cart|Kettle
+<b itemscope itemprop=brand>"""
 
 
 @given(st.lists(st.sampled_from(PIECES.replace("\n", "|").split("|")), max_size=60))

@@ -98,7 +98,8 @@ def test_lists_and_articles_yield_nothing():
 
 def test_linked_documents():
     found = read(
-        f'<p>$45</p>{BUY}<a href="/m.pdf#page=2">Manual</a><footer><a href="/terms.pdf">Terms</a></footer>'
+        f'<p>$45</p>{BUY}<a href="/m.pdf#page=2">Manual</a>'
+        '<footer><a href="/terms.pdf">Terms</a></footer>'
     )
     assert found.documents == ["https://shop.example/m.pdf"]
 
@@ -111,7 +112,8 @@ def test_linked_documents():
         "<dl><div><dt>Power:</dt><dd>9 W</dd></div><div><dt>Colour:</dt><dd>Red</dd></div></dl>",
         "<ul><li>Power: 9 W<li><b>Colour:</b> Red</ul>",
         "<p><b>Power</b>: 9 W<br><b>Colour</b>: Red</p>",
-        '<div class="specs" hidden><p><span>Power</span><span>9 W</span><p><span>Colour</span><span>Red</span></div>',
+        '<div class="specs" hidden><p><span>Power</span><span>9 W</span>'
+        "<p><span>Colour</span><span>Red</span></div>",
     ],
 )
 def test_spec_layouts(sheet):
@@ -125,7 +127,8 @@ def test_repeated_labels_all_survive():
     sheet = """
         <table><tr><th rowspan="3">Display<td>Type<td>OLED
         <tr><td>Size<td>6.1 inches<tr><td>&nbsp;<td>Always on</table>
-        <table><tr><th rowspan="2">Battery<td>Type<td>4000 mAh<tr><td>Charging<td>30W<br>Qi</table>"""
+        <table><tr><th rowspan="2">Battery<td>Type<td>4000 mAh
+        <tr><td>Charging<td>30W<br>Qi</table>"""
     [row] = read(f"<p>$45</p>{BUY}{sheet}").products
     assert row.specs == {
         "Display Type": "OLED",
