@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -12,20 +13,21 @@ from catalog.lessons import popularity_of
 from catalog.money import comparable
 from catalog.text import fold, tidy
 from indexer import terms
+from indexer.arrays import starts_of
 from indexer.batch import Batch, LabelColumn, NumberColumn
-from indexer.postings import Field, make_postings
+from indexer.postings import Field, make_postings, numbered
 
 # Raise it with any change to what is indexed. Older indexes are then rebuilt.
 ANALYSIS_VERSION = 1
 
 NAME, OTHER_NAME, BRAND, CATEGORY, DESCRIPTION, SPECS, EXTRA = range(7)
 FIELDS = (
-    Field(1.0, 16, 0.4, is_name=True, is_heading=True),
+    Field(1.0, 16, 0.5, is_name=True, is_heading=True),
     Field(0.3, 16, 0.4, is_name=True, is_heading=True),
     Field(0.3, 2, 0.0, is_heading=True),
     Field(0.3, 6, 0.2, is_heading=True),
-    Field(0.5, 20, 0.9),
-    Field(0.05, 100, 0.5),
+    Field(0.6, 20, 0.9),
+    Field(0.04, 100, 0.5),
     Field(0.03, 100, 0.6),
 )
 MOST_OTHER_NAMES = 8
@@ -68,7 +70,7 @@ def analyse(products: Sequence[Indexable], home: Home) -> Batch:
             "accessory": np.array([product.is_accessory for product in products], np.float32),
         },
         numbers=columns.number_columns(),
-        labels=columns.label_columns(),
+        labels=columns.label_columns() | _spec_columns(products, home),
     )
 
 
@@ -131,6 +133,35 @@ def _label(value: bool | str, is_date: bool) -> str:
     return value[:4] if is_date else value
 
 
+def _has_vertical(product: Indexable, home: Home) -> bool:
+    return (product.vertical or home.verticals.general.name) != home.verticals.general.name
+
+
+def _spec_columns(products: Sequence[Indexable], home: Home) -> dict[str, LabelColumn]:
+    """Where no vertical gives attributes, short specs are facets. There may be thousands."""
+    sheets = [{} if _has_vertical(product, home) else product.specs for product in products]
+    rows = np.arange(len(sheets), dtype=np.int32).repeat(list(map(len, sheets)))
+    specs, spec = numbered(list(chain.from_iterable(map(dict.items, sheets))))
+    labels: dict[str, int] = {}
+    values: defaultdict[str, list[str]] = defaultdict(list)
+    places = np.full((len(specs), 2), -1, np.int32)  # by spec: in `labels`, and in its `values`
+    for at, (label, value) in enumerate(specs):
+        if len(label) <= LONGEST_FACET_VALUE >= len(value):
+            places[at] = labels.setdefault(label, len(labels)), len(values[label])
+            values[label].append(value)
+    if not labels:
+        return {}
+    is_short = places[spec, 0] >= 0
+    rows, (label_codes, codes) = rows[is_short], places[spec[is_short]].T.copy()
+    columns = {terms.SPEC_LABELS_COLUMN: LabelColumn(rows, label_codes, list(labels))}
+    order = label_codes.argsort(kind="stable")
+    rows, codes, starts = rows[order], codes[order], starts_of(np.bincount(label_codes)).tolist()
+    for label, (start, end) in zip(labels, pairwise(starts), strict=True):
+        own = LabelColumn(rows[start:end], codes[start:end], values[label])
+        columns[terms.SPEC_COLUMN + label] = own
+    return columns
+
+
 class _Columns:
     def __init__(self) -> None:
         self._numbers: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
@@ -156,13 +187,8 @@ class _Columns:
             labels["stock"].append((row, "true"))
         if product.attributes:
             self._add_attributes(row, product, home)
-        if product.vertical and product.vertical != home.verticals.general.name:
+        if product.vertical and _has_vertical(product, home):
             labels["vertical"].append((row, product.vertical))
-            return
-        for label, value in product.specs.items():
-            if max(len(label), len(value)) <= LONGEST_FACET_VALUE:
-                labels[terms.SPEC_COLUMN + label].append((row, value))
-                labels[terms.SPEC_LABELS_COLUMN].append((row, label))
 
     def _add_attributes(self, row: int, product: Indexable, home: Home) -> None:
         for key, held in product.attributes.items():
@@ -188,7 +214,6 @@ class _Columns:
         columns = {}
         for name, entries in self._labels.items():
             rows, values = zip(*dict.fromkeys(entries), strict=True)
-            places = {label: place for place, label in enumerate(dict.fromkeys(values))}
-            codes = np.array([places[value] for value in values], np.int32)
-            columns[name] = LabelColumn(np.array(rows, np.int32), codes, list(places))
+            labels, codes = numbered(values)
+            columns[name] = LabelColumn(np.array(rows, np.int32), codes.astype(np.int32), labels)
         return columns

@@ -1,20 +1,21 @@
 """Turns the text of many products into postings, an array at a time.
 
-All the text is folded and cut in one pass. From then on a token is a number, and Python runs once
-for each distinct term instead of once for each occurrence.
+Each distinct text is folded and cut once, all in one pass. From then on a token is a number, and
+Python runs once for each distinct term instead of once for each occurrence.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import chain, count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from catalog.text import ATOM, HAN, fold, is_han
 from indexer import terms
+from indexer.arrays import run_heads, spread, starts_of
 from indexer.batch import FIELD_GAP, IMPACT_SCALE
 
 SATURATION = 0.6  # BM25's k1
@@ -31,7 +32,11 @@ _ASIDES = frozenset({"for", "with", "fits", "compatible"})
 _RAM_SIZES = frozenset(map(str, range(1, 25)))
 _PHRASE_ENDERS = _ASIDES | {"in", "by", "and", "pc", "computer"}
 
+_WEIGHT_BITS = 16
+_WEIGHT_UNIT = 4096
+
 Ints = NDArray[np.int64]
+T = TypeVar("T", bound=Hashable)
 
 
 class Field(NamedTuple):
@@ -55,7 +60,7 @@ class Postings(NamedTuple):
 
 
 class _Tokens(NamedTuple):
-    """The atoms of all texts, in reading order."""
+    """The atoms of the distinct texts, in reading order."""
 
     spellings: list[str]
     spelling: Ints  # place in `spellings`
@@ -63,40 +68,77 @@ class _Tokens(NamedTuple):
     before_break: NDArray[np.bool_]  # punctuation or the end of the text comes next
 
 
+def numbered(values: Sequence[T]) -> tuple[list[T], Ints]:
+    """The distinct values as they first appear, and each value's place among them."""
+    places: defaultdict[T, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+    return list(places), found
+
+
+class _Uses(NamedTuple):
+    """Each time that a product has one of the distinct texts."""
+
+    text: Ints
+    row: Ints
+
+    def spread_over(self, items: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+        """Given each text's items end to end, each use's items, and how many those are."""
+        own = lengths[self.text]
+        return items.take(spread(starts_of(lengths)[self.text], own)), own
+
+
 class _Collector:
-    def __init__(self) -> None:
-        self.numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        self._found: list[tuple[Ints, Ints, NDArray[np.float64]]] = []
+    """Keeps each occurrence as one number: its term, then its row, then its weight.
 
-    def number_all(self, texts: Sequence[str]) -> Ints:
-        return np.fromiter(map(self.numbers.__getitem__, texts), np.int64, len(texts))
+    Sorting such numbers is far quicker than an argsort.
+    """
 
-    def add(self, numbers: Ints, rows: Ints, weights: NDArray[np.float64]) -> None:
-        self._found.append((numbers, rows, weights))
+    def __init__(self, uses: _Uses, text_weights: NDArray[np.float64], row_count: int) -> None:
+        self.terms: list[str] = []
+        self._uses = uses
+        self._text_count = len(text_weights)
+        self._row_bits = row_count.bit_length()
+        units = np.clip(text_weights * _WEIGHT_UNIT, 1, 2**_WEIGHT_BITS - 1).astype(np.int64)
+        self._low_bits = uses.row << _WEIGHT_BITS | units[uses.text]  # by use
+        self._keys: list[Ints] = []
 
-    def add_named(
-        self,
-        codes: Ints,
-        name: Callable[[Ints], list[str]],
-        rows: Ints,
-        weights: NDArray[np.float64],
-    ) -> None:
+    def _shifted(self, names: list[str], places: Ints) -> Ints:
+        """Each kind of term has its own prefix or shape, so new names never repeat earlier ones."""
+        numbers = places + len(self.terms) << self._row_bits + _WEIGHT_BITS
+        self.terms += names
+        return numbers
+
+    def add(self, names: list[str], places: Ints, texts: Ints) -> None:
+        """Occurrences in these rising texts, as places in `names`."""
+        lengths = np.bincount(texts, minlength=self._text_count)
+        keys, own = self._uses.spread_over(self._shifted(names, places), lengths)
+        keys |= self._low_bits.repeat(own)
+        self._keys.append(keys)
+
+    def add_coded(self, codes: Ints, name: Callable[[Ints], list[str]], texts: Ints) -> None:
         distinct, places = np.unique(codes, return_inverse=True)
-        self.add(self.number_all(name(distinct))[places], rows, weights)
+        self.add(name(distinct), places, texts)
 
-    def postings(self, row_count: int) -> tuple[Ints, Ints, NDArray[np.uint8]]:
-        numbers, rows, weights = (np.concatenate(part) for part in zip(*self._found, strict=True))
-        # The weight rides in the low bits, since sorting values is far quicker than an argsort.
-        keys = (numbers * row_count + rows) << 16 | np.clip(weights * 4096, 1, 65535).astype(int)
+    def add_to_rows(self, names: list[str], places: Ints, rows: Ints) -> None:
+        self._keys.append(self._shifted(names, places) | rows << _WEIGHT_BITS | _WEIGHT_UNIT)
+
+    def postings(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.uint8]]:
+        keys = np.concatenate(self._keys)
+        self._keys.clear()
         keys.sort()
-        posting = keys >> 16
-        firsts = np.flatnonzero(np.diff(posting, prepend=-1))
+        is_first = run_heads(keys >> _WEIGHT_BITS)
+        firsts, later = keys.compress(is_first), np.flatnonzero(~is_first)
+        frequency = firsts.astype(np.uint16).astype(float)
+        again = keys.take(later)
         # Equal keys are repeats within one field.
-        counted = np.where(np.diff(keys, prepend=-1) == 0, REPEAT, 1.0) * (keys & 65535)
-        frequency = np.add.reduceat(counted, firsts) / 4096
+        counted = np.where(again == keys.take(later - 1), REPEAT, 1.0) * again.astype(np.uint16)
+        np.add.at(frequency, later - np.arange(1, len(later) + 1), counted)
+        frequency /= _WEIGHT_UNIT
         impacts = np.ceil(IMPACT_SCALE * frequency / (SATURATION + frequency)).astype(np.uint8)
-        numbers, rows = np.divmod(posting[firsts], max(row_count, 1))
-        return numbers, rows, impacts
+        firsts >>= _WEIGHT_BITS
+        rows = firsts.astype(np.int32) & 2**self._row_bits - 1
+        firsts >>= self._row_bits
+        return firsts.astype(np.int32), rows, impacts
 
 
 def make_postings(
@@ -107,8 +149,8 @@ def make_postings(
 ) -> Postings:
     """Each product has `texts`, as a place in `fields` and a string, and ready-made `keywords`."""
     row_count = len(texts)
-    flat = list(chain.from_iterable(texts))
-    text_row = np.repeat(np.arange(row_count), [len(own) for own in texts])
+    flat, used = numbered(list(chain.from_iterable(texts)))
+    uses = _Uses(used, np.repeat(np.arange(row_count), [len(own) for own in texts]))
     text_field = np.array([field for field, _ in flat], np.int64)
     weight, usual, penalty, is_name, is_heading = np.array(fields, float)[text_field].T
     tokens = _cut([text for _, text in flat])
@@ -117,32 +159,26 @@ def make_postings(
     words = lengths - (1 - HAN_LENGTH) * np.bincount(tokens.text[han], minlength=len(flat))
     # However short, a description must not outweigh a name.
     words = np.where(is_heading > 0, words, np.maximum(words, usual))
-    weights = (weight / (1 - penalty + penalty * words / usual))[tokens.text]
-    rows = text_row[tokens.text]
+    found = _Collector(uses, weight / (1 - penalty + penalty * words / usual), row_count)
 
-    found = _Collector()
-    name_start = found.numbers[terms.NAME_START]
-    stem = found.number_all([terms.stem(spelling) for spelling in tokens.spellings])[
-        tokens.spelling
-    ]
-    stems = np.array(list(found.numbers), object)
-    found.add(stem, rows, weights)
+    stem_names, stem_of = numbered(list(map(terms.stem, tokens.spellings)))
+    stems, stem = np.array(stem_names, object), stem_of[tokens.spelling]
+    found.add(stem_names, stem, tokens.text)  # first, so that their places are their numbers
 
     def pair_names(codes: Ints) -> list[str]:
         left, right = np.divmod(codes, len(stems))
         return list(map(terms.pair, stems[left].tolist(), stems[right].tolist()))
 
     # Each token that has another before it in its text, and the code of the two together.
-    follows = np.diff(tokens.text, prepend=-1) == 0
+    follows = ~run_heads(tokens.text)
     pairs = np.roll(stem, 1) * len(stems) + stem
-    found.add_named(pairs[follows], pair_names, rows[follows], weights[follows])
+    found.add_coded(pairs[follows], pair_names, tokens.text[follows])
 
     written = (is_heading > 0)[tokens.text] & ~han & ~_small_sizes(tokens)
-    found.add_named(
+    found.add_coded(
         tokens.spelling[written],
         lambda codes: [terms.WRITTEN + tokens.spellings[code] for code in codes.tolist()],
-        rows[written],
-        weights[written],
+        tokens.text[written],
     )
 
     # A Chinese head noun is told by its last two characters, and any other by its last atom.
@@ -151,24 +187,18 @@ def make_postings(
         (ends & ~han, stem, lambda codes: stems[codes].tolist()),
         (ends & han & follows, pairs, pair_names),
     ):
-        found.add_named(codes[chosen], _prefixed(name), rows[chosen], weights[chosen])
+        found.add_coded(codes[chosen], _prefixed(name), tokens.text[chosen])
 
     keyword_rows = np.repeat(np.arange(row_count), [len(own) for own in keywords])
-    all_keywords = found.number_all(list(chain.from_iterable(keywords)))
-    found.add(all_keywords, keyword_rows, np.ones(len(keyword_rows)))
-    named_rows = text_row[is_name > 0]
-    found.add(np.full(len(named_rows), name_start), named_rows, np.ones(len(named_rows)))
+    found.add_to_rows(*numbered(list(chain.from_iterable(keywords))), keyword_rows)
+    name_start, named_rows = len(found.terms), uses.row[(is_name > 0)[uses.text]]
+    found.add_to_rows([terms.NAME_START], np.zeros_like(named_rows), named_rows)
 
-    numbers, posting_rows, impacts = found.postings(row_count)
-    sequence, text_starts = _sequence(stem, tokens.text, lengths, is_name > 0, name_start)
-    return Postings(
-        list(found.numbers),
-        numbers.astype(np.int32),
-        posting_rows.astype(np.int32),
-        impacts,
-        sequence,
-        text_starts[np.searchsorted(text_row, np.arange(row_count + 1))],
+    sequence, own = uses.spread_over(
+        *_sequence(stem, tokens.text, lengths, is_name > 0, name_start)
     )
+    row_starts = starts_of(own)[np.searchsorted(uses.row, np.arange(row_count + 1))]
+    return Postings(found.terms, *found.postings(), sequence.astype(np.int32), row_starts)
 
 
 def _prefixed(name: Callable[[Ints], list[str]]) -> Callable[[Ints], list[str]]:
@@ -177,15 +207,11 @@ def _prefixed(name: Callable[[Ints], list[str]]) -> Callable[[Ints], list[str]]:
 
 def _cut(texts: list[str]) -> _Tokens:
     joined = "".join([fold(text).replace(_FIELD_END, " ") + _FIELD_END for text in texts])
-    pieces = _TOKEN.findall(joined)
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    field_end = numbers[_FIELD_END]
-    spelling = np.fromiter(map(numbers.__getitem__, pieces), np.int64, len(pieces))
-    spellings = list(numbers)
+    spellings, spelling = numbered(_TOKEN.findall(joined))
     is_atom = np.array(
-        [len(s) <= _LONGEST_ATOM and (s[0].isalnum() or s == "+") for s in spellings]
+        [len(s) <= _LONGEST_ATOM and (s[0].isalnum() or s == "+") for s in spellings], bool
     )[spelling]
-    text = np.cumsum(spelling == field_end)
+    text = np.cumsum(spelling == spellings.index(_FIELD_END)) if texts else spelling
     return _Tokens(spellings, spelling[is_atom], text[is_atom], ~np.roll(is_atom, -1)[is_atom])
 
 
@@ -208,18 +234,18 @@ def _phrase_ends(
     # How many asides have opened so far in each token's own text.
     opens = _per_token(tokens, _ASIDES.__contains__)
     opened = np.cumsum(opens)
-    before_text: Ints = (opened - opens)[np.searchsorted(tokens.text, tokens.text)]
+    before_text: Ints = np.maximum.accumulate((opened - opens) * run_heads(tokens.text))
     outside: NDArray[np.bool_] = ends & (opened == before_text)
     return outside
 
 
 def _sequence(
     stem: Ints, text: Ints, lengths: Ints, is_name: NDArray[np.bool_], name_start: int
-) -> tuple[NDArray[np.int32], Ints]:
-    """All tokens, with a mark before each name and a gap after each text; and where texts start."""
+) -> tuple[Ints, Ints]:
+    """All tokens, with a mark before each name and a gap after each text; and the new lengths."""
     extra = is_name + 1
-    starts = np.concatenate([[0], np.cumsum(lengths + extra)])
-    sequence = np.full(starts[-1], FIELD_GAP, np.int32)
+    starts = starts_of(lengths + extra)
+    sequence = np.full(starts[-1], FIELD_GAP, np.int64)
     sequence[starts[:-1][is_name]] = name_start
     sequence[np.arange(len(stem)) + (np.cumsum(extra) - 1)[text]] = stem
-    return sequence, starts
+    return sequence, lengths + extra

@@ -16,9 +16,10 @@ from indexer.query.understanding import Reading
 from indexer.query.words import NEIGHBOURS, WRITTEN_AS_TYPED, Group
 
 EXACT_MODEL = 0.8
-PHRASE_END = 0.1  # the query's last word ends a phrase of the name, as a head noun does
+PHRASE_END = 0.15  # the query's last word ends a phrase of the name, as a head noun does
 ACCESSORY = -0.1
-ACCESSORY_OF_A_MODEL = -0.3  # when the query names a model or a brand
+ACCESSORY_OF_A_MODEL = -0.25  # when the query names a model, a brand or a kind of device
+OWN_BRAND = 0.2  # a share of the brand's own weight: made by it, and not merely made for it
 QUALITY = 0.3
 DEMOTED = -2.0
 CODE = 3.0
@@ -70,6 +71,11 @@ def rank(reading: Reading, context: Context) -> Ranking:
     if exact:
         boosts["exact model"] = [Fixed(exact, EXACT_MODEL * weight)]
     boosts["clicks"] = context.curated.learned.lift(reading.query, weight, exact)
+    boosts["own brand"] = [
+        Term(term, OWN_BRAND * group.weight)
+        for group in required
+        if group.brand and df[term := terms.BRAND + group.brand]
+    ]
     if context.curated.demoted:
         boosts["demoted"] = [Fixed(context.curated.demoted, DEMOTED * weight)]
 
@@ -90,7 +96,11 @@ def rank(reading: Reading, context: Context) -> Ranking:
     wants_accessory = context.home.titles.accessories.asked_for(reading.sought)
     signals = [("quality", QUALITY * weight)]
     if not wants_accessory:
-        names_model = bool(present) or any(map(_is_model_word, groups))
+        names_model = (
+            bool(present)
+            or any(map(_is_model_word, groups))
+            or context.home.titles.accessories.devices.search(reading.words) is not None
+        )
         signals.append(("accessory", (ACCESSORY_OF_A_MODEL if names_model else ACCESSORY) * weight))
     match = All((words, *reading.strict)) if reading.strict else words
     return Ranking(match, boosts, tuple(signals), weight, wants_accessory)

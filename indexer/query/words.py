@@ -18,7 +18,7 @@ HAN_PAIR = 0.6
 # The characters of one word say much the same thing, so its weight grows slower than its length.
 HAN_OVERLAP = 0.25
 NEIGHBOURS = 0.35  # two words side by side, as they were typed
-SYNONYM = 0.65
+SYNONYM = 0.5
 WRITTEN_AS_TYPED = 0.1
 
 _SHORTEST_COMPOUND_PART = 3

@@ -20,9 +20,6 @@ from indexer.whoosh_engine.parts import Part
 Arrays = Iterator[tuple[str, Array]]
 
 _STEP = 1 << 20  # items copied at once, which bounds the temporary arrays
-# The commonest terms also get an impact for every row, so that probing them is one lookup.
-_ROWS_PER_DENSE_POSTING = 64
-_DENSE_BYTES_PER_POSTING = 2
 
 
 def segment_arrays(parts: Sequence[Part]) -> Arrays:
@@ -40,7 +37,7 @@ def segment_arrays(parts: Sequence[Part]) -> Arrays:
     yield "hashes", hashes
     ordinals = [_ordinals(part, hashes) for part in parts]
     yield from _text_arrays(parts, ordinals, len(hashes))
-    yield from _posting_arrays(parts, ordinals, len(hashes), firsts, size)
+    yield from _posting_arrays(parts, ordinals, len(hashes), firsts)
     yield "sequence_starts", starts_of(joined([part.sequence_lengths for part in parts]))
     for part, new in zip(parts, ordinals, strict=True):
         yield "sequence", np.append(new, np.int32(FIELD_GAP))[part.sequence]
@@ -105,7 +102,7 @@ def _text_arrays(parts: Sequence[Part], ordinals: Sequence[Array], count: int) -
 
 
 def _posting_arrays(
-    parts: Sequence[Part], ordinals: Sequence[Array], count: int, firsts: Sequence[int], size: int
+    parts: Sequence[Part], ordinals: Sequence[Array], count: int, firsts: Sequence[int]
 ) -> Arrays:
     counts = np.zeros(count + 1, np.int32)
     for part, new in zip(parts, ordinals, strict=True):
@@ -130,17 +127,6 @@ def _posting_arrays(
     yield "posting_rows", rows
     yield "posting_impacts", impacts
     yield from _run_arrays(starts, rows, impacts)
-
-    common = (counts >= size / _ROWS_PER_DENSE_POSTING).nonzero()[0]
-    common = common[(-counts[common]).argsort()][: _DENSE_BYTES_PER_POSTING * len(rows) // size]
-    common.sort()
-    yield "dense_ordinals", common.astype(np.int32)
-    yield "dense_impacts", impacts[:0]  # [place in those, row]; 0 where the term is absent
-    for ordinal in common:
-        span = slice(starts[ordinal], starts[ordinal + 1])
-        dense = np.zeros(size, np.uint8)
-        dense[rows[span]] = impacts[span]
-        yield "dense_impacts", dense
 
 
 def _run_arrays(starts: Array, rows: Array, impacts: Array) -> Arrays:

@@ -49,22 +49,6 @@ def add_frequencies(hashes: Array, starts: Array, wanted: Array, totals: Array) 
 
 
 @kernel
-def _hand_down(subtree: Array, ceiling: int) -> bool:
-    """Gives a ceiling to the subtree's terms, if it needs one of them to match.
-
-    Pruning then expects that score only of the rows that hold them.
-    """
-    for at in range(len(subtree)):
-        kind = subtree[at, k.KIND]
-        if kind >= k.NOT or (kind == k.ALL and subtree[at, k.ARGUMENT] == 0):
-            return False
-    for at in range(len(subtree)):
-        if subtree[at, k.KIND] == k.TERM and subtree[at, k.SIZE]:
-            subtree[at, k.BONUS] = subtree[at, k.CEILING] = ceiling
-    return True
-
-
-@kernel
 def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: Array) -> Array:
     """The `nodes` table, in the program's order: each node comes after its children."""
     everything = len(index.sequence_starts) - 1
@@ -75,15 +59,10 @@ def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: 
         weight = round(weights[at] * scale)
         if kind == k.TERM:
             argument = _ordinal(index.hashes, arguments[at])
-            nodes[at, k.SLOT] = -1
             if argument >= 0:
                 nodes[at, k.START] = index.starts[argument]
                 size = index.starts[argument + 1] - index.starts[argument]
                 ceiling = weight * IMPACT_SCALE
-                slots = len(index.dense_ordinals)
-                slot = advance(index.dense_ordinals, np.int64(0), slots, argument)
-                if slot < slots and index.dense_ordinals[slot] == argument:
-                    nodes[at, k.SLOT] = slot
         elif kind >= k.COLUMN:
             argument = filters[argument]
             size, ceiling = filters[argument], filters[argument + 1]
@@ -97,8 +76,6 @@ def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: 
                 elif kind != k.NOT:
                     size += nodes[child, k.SIZE]
             ceiling = weight if kind == k.FIXED and size else 0
-            if ceiling > 0 and _hand_down(nodes[first:at], ceiling):
-                ceiling = 0
         nodes[at, k.KIND], nodes[at, k.ARGUMENT], nodes[at, k.WEIGHT] = kind, argument, weight
         nodes[at, k.FIRST], nodes[at, k.SIZE], nodes[at, k.CEILING] = first, size, max(ceiling, 0)
     return nodes

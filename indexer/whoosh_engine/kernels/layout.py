@@ -33,11 +33,9 @@ WEIGHT = 2  # for each unit of a term's impact; or the fixed score; or the gap o
 FIRST = 3  # the first node of its subtree
 SIZE = 4  # at least as many rows as match; exact for a term
 START = 5  # of a term's postings
-SLOT = 6  # of a term's dense impacts, or -1
-CURSOR = 7  # how far the probes have come through its postings
-CEILING = 8  # the most that the node itself adds to a score
-BONUS = 9  # the part of a term's ceiling that it has taken over from a FIXED above it
-NODE_FIELDS = 10
+CURSOR = 6  # how far the probes have come through its postings
+CEILING = 7  # the most that the node itself adds to a score
+NODE_FIELDS = 8
 
 # The columns of a table of hits. The first three order them.
 SORT_KEY, COST, ID, FAMILY, FAMILY_CODE, ROW = range(6)
@@ -50,10 +48,8 @@ class Index(NamedTuple):
     starts: Array
     run_starts: Array
     runs: Array
-    dense_ordinals: Array
     rows: Array
     impacts: Array
-    dense: Array
     sequence: Array
     sequence_starts: Array
     signals: Array

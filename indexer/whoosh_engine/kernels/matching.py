@@ -79,12 +79,6 @@ def candidates(index: Index, nodes: Array, filters: Array) -> Array:
 def _probe(index: Index, node: Array, rows: Array, out: Array) -> None:
     """A term."""
     weight = node[k.WEIGHT]
-    if node[k.SLOT] >= 0:
-        dense = index.dense[node[k.SLOT]]
-        for i in range(len(rows)):
-            impact = dense[np.uint32(rows[i])]
-            out[i] = impact * weight if impact else NO_MATCH
-        return
     start, end = node[k.START], node[k.START] + node[k.SIZE]
     postings, impacts = index.rows[start:end], index.impacts[start:end]
     at, size = node[k.CURSOR], len(postings)

@@ -57,13 +57,15 @@ def best_hits(
     hits, count, last = np.empty((wanted + 1, k.ROW + 1), np.int64), 0, len(rows) - 1
     # Rows often improve from one end to the other, as dates do. Starting at the good end is quick.
     backwards = last > 0 and (keys[last] < keys[0] if len(keys) else scores[last] > scores[0])
-    worst_key = worst_cost = -k.NO_MATCH  # of a full table
+    worst_key = worst_cost = worst_id = -k.NO_MATCH  # of a full table
     for step in range(len(rows)):
         i = np.uint64(last - step if backwards else step)
         key, cost = np.int64(keys[i]) if len(keys) else 0, -scores[i]
         if key > worst_key or (key == worst_key and cost > worst_cost):
             continue
-        row = rows[i]
+        row = np.uint32(rows[i])
+        if key == worst_key and cost == worst_cost and ids[row] > worst_id:
+            continue
         order, place = (key, cost, ids[row]), count
         while place and order < (
             hits[place - 1, k.SORT_KEY],
@@ -88,4 +90,5 @@ def best_hits(
         count = min(count + (freed == count), wanted)
         if count == wanted:
             worst_key, worst_cost = hits[count - 1, k.SORT_KEY], hits[count - 1, k.COST]
+            worst_id = hits[count - 1, k.ID]
     return hits[:count]
