@@ -114,7 +114,7 @@ def main(catalogue: Path, queries: Path, rounds: int, shoppers: int, bias: float
 
 def _cheating(site: Simulation, pages: Pages, times: int) -> str:
     changed = site.firsts_bought(pages, times)
-    return f"one client with {times:,} clicks a query changes {changed} first results"
+    return f"one client clicking {times:,}× for each query changes {changed} first results"
 
 
 if __name__ == "__main__":

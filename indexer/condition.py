@@ -7,8 +7,8 @@ from catalog.errors import Unavailable
 from catalog.home import Home
 from catalog.jobs import Job
 from catalog.products import product_count
-from indexer import documents
 from indexer.engine import Engine
+from indexer.engines import is_usable
 
 
 class Condition(msgspec.Struct):
@@ -26,7 +26,7 @@ def index_condition(home: Home, engine: Engine) -> Condition:
     rebuilds = [job for job in jobs.recent(connection, limit=500) if job.kind == "reindex"]
     condition = Condition(product_count(connection), pending.count(connection), rebuilds)
     try:
-        condition.is_current = engine.signature() == documents.signature(home)
+        condition.is_current = is_usable(home, engine)
         condition.indexed, condition.disk_bytes = engine.view().size, engine.disk_bytes()
     except Unavailable as error:
         condition.fault = str(error)

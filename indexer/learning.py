@@ -7,7 +7,7 @@ therefore weighed by the inverse of the chance that its position was looked at.
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
-from math import log1p
+from math import hypot, log1p
 
 from catalog import lessons
 from catalog.home import Home
@@ -60,9 +60,9 @@ def _ballots(home: Home) -> tuple[dict[str, Ballots], Ballots]:
 
 
 def _evidence(ballots: Ballots) -> dict[int, float]:
-    """The weightiest click is left out, so that the most that one visitor adds is another's."""
+    """The sum less its standard error, so that a few lucky clicks far down prove little."""
     return {
-        product: sum(voters.values()) - max(voters.values())
+        product: sum(voters.values()) - hypot(*voters.values())
         for product, voters in ballots.items()
         if len(voters) >= LEAST_VISITORS
     }

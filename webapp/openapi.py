@@ -10,6 +10,7 @@ from catalog.cards import Card
 from catalog.home import Home
 from catalog.products import PriceDrop
 from catalog.pushes import Push, Receipt
+from catalog.rows import Row
 from indexer.results import MOST_HITS_PER_PAGE, MOST_QUERY_CHARACTERS, MOST_RESULTS
 from webapp.address import Alternative
 from webapp.answers import Failure, Health, JobAnswer, SearchAnswer, SuggestAnswer, Vocabulary
@@ -53,8 +54,8 @@ _WITH_TOKEN = [
 
 def description(home: Home) -> Json:
     operations = [*_operations(home), *_WITH_TOKEN]
-    (failure, push, *answers), components = msgspec.json.schema_components(
-        [Failure, Push, *(operation.answer for operation in operations)],
+    (failure, push, row, *answers), components = msgspec.json.schema_components(
+        [Failure, Push, Row, *(operation.answer for operation in operations)],
         ref_template="#/components/schemas/{name}",
     )
     paths = {
@@ -62,6 +63,10 @@ def description(home: Home) -> Json:
         for operation, answer in zip(operations, answers, strict=True)
     }
     paths["/api/push"]["post"]["requestBody"] = _response("A push.", push) | {"required": True}
+    components["Push"]["properties"]["rows"]["items"] = row
+    components["Row"]["description"] = "The usual form. Whatever `import` reads is taken too."
+    for price in ("price", "list_price"):
+        components["Row"]["properties"][price] = {"type": ["number", "string", "null"]}
     bearer = {"token": {"type": "http", "scheme": "bearer"}}
     return {
         "openapi": "3.1.0",
@@ -89,7 +94,7 @@ def _operations(home: Home) -> list[Operation]:
     search = [query, limit, *_search_options(), *_filters(home)]
     product = _ID_IN_PATH
     compared = [_parameter("id", "The products.", "array", items=_AN_ID, maxItems=MOST_COMPARED)]
-    browser = tuple[str, list[str]]
+    browser = list[str | list[str]]  # the query and its completions; some tools misread a tuple
     rows: list[tuple[str, str, str, object, list[Json]]] = [
         ("/healthz", "health", "Whether the server answers", Health, []),
         ("/readyz", "readiness", "Whether the database and the index answer too", Health, []),

@@ -84,6 +84,7 @@ def test_one_client_changes_nothing(site, honest, times):
     assert site.ranked("kettle") == before
 
 
+@pytest.mark.usefixtures("each_database")
 def test_an_unchanged_log_changes_nothing_and_lessons_can_be_turned_off(site):
     before, connection = site.ranked("kettle"), site.home.database.held()
     site.click("kettle", before[-1], range(20))
@@ -96,6 +97,7 @@ def test_an_unchanged_log_changes_nothing_and_lessons_can_be_turned_off(site):
     assert site.ranked("kettle") == before
 
 
+@pytest.mark.usefixtures("each_database")
 def test_a_query_is_suggested_only_after_several_visitors_found_something(site):
     site.search("steel amber", [1] * 500 + [2, 3, 4])
     site.search("steel birch", range(9), total=0)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from werkzeug import Request, Response
 
 from catalog import clock, jobs, previews
@@ -39,6 +40,7 @@ def test_a_correction_that_cannot_be_learned_still_shows_the_page(home, shop, mo
     assert "404" in answer(home, Question(url=f"{shop.url}gone")).error
 
 
+@pytest.mark.usefixtures("each_database")
 def test_a_preview_is_claimed_once_and_gives_up_when_nobody_answers(home, monkeypatch):
     id = previews.request_preview(home, Question(url="http://127.0.0.1:1/"))
     assert [previews.claim_preview(home) for _ in range(2)] == [id, None]

@@ -146,6 +146,9 @@ def test_openapi_describes_every_route(app, client):
     routes = {re.sub("<.*?>", "{id}", rule) for rule in rules} | {"/healthz", "/readyz"}
     assert description["paths"].keys() == routes - {"/api/openapi.json"}
     assert "partial" in description["components"]["schemas"]["SearchHit"]["required"]
+    # schemathesis cannot check an answer that is a tuple.
+    assert "prefixItems" not in str(description["paths"])
+    assert "sku" in description["components"]["schemas"]["Row"]["properties"]
 
 
 @pytest.mark.parametrize(

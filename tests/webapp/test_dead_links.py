@@ -20,6 +20,7 @@ def site(own_client, shop):
     return home, client
 
 
+@pytest.mark.usefixtures("each_database")
 def test_reports_ask_for_one_recheck_and_retire_nothing(site):
     home, client = site
     connection = home.database.held()

@@ -1,7 +1,10 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from catalog import jobs
 from catalog.products import product_count
+from catalog.rows import Row
 from catalog.site_changes import pause, register
 from indexer.engines import open_engine
 from specseek.index_keeper import IndexKeeper
@@ -62,6 +65,27 @@ def test_a_refused_push_stores_nothing(pusher):
     assert "paused" in pusher(400, rows=rows, urls=[SHOP])["error"]
     connection = pusher.home.database.held()
     assert not product_count(connection) and not jobs.active(connection)
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(max_size=12),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner),
+    max_leaves=4,
+)
+KEYS = st.sampled_from([*Row.__struct_fields__, "RAM", "weight", "价格"])
+
+
+def test_any_json_in_any_field_is_stored_or_rejected(pusher):
+    @settings(max_examples=60)
+    @given(st.lists(st.dictionaries(KEYS, JSON, max_size=3), max_size=8))
+    def check(rows):
+        receipt = pusher(rows=[{"name": "Phone"} | row for row in [{}, *rows]])
+        stored = receipt["added"] + receipt["changed"] + receipt["unchanged"]
+        assert stored + len(receipt["rejected"]) == len(rows) + 1
+
+    check()
+    IndexKeeper(pusher.home, open_engine(pusher.home)).step()
+    assert pusher.client.get("/search?q=phone").status_code == 200
 
 
 @pytest.mark.parametrize(

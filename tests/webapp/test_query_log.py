@@ -97,12 +97,14 @@ def test_forwarded_addresses_count_only_from_a_trusted_proxy(site, proxies, visi
     assert ("https://" in client.get("/robots.txt", headers=headers).text) == (visitors == 2)
 
 
+@pytest.mark.usefixtures("each_database")
 def test_one_network_is_one_visitor_on_every_node(home):
     one, other = Visitors(home).number, Visitors(home).number
     assert one("2001:db8:1:2::1") == other("2001:db8:1:ffff::9")
     assert one("::ffff:203.0.113.1") == other("203.0.113.1")
 
 
+@pytest.mark.usefixtures("each_database")
 def test_the_log_is_kept_for_so_long_and_so_large(own_client, monkeypatch):
     monkeypatch.setenv("SPECSEEK_ADMIN_QUERY_LOG_ROWS", "3")
     home, _ = own_client()
@@ -114,6 +116,7 @@ def test_the_log_is_kept_for_so_long_and_so_large(own_client, monkeypatch):
     assert kept == [{"q1197", "q1198", "q1199"}, {"new"}]
 
 
+@pytest.mark.usefixtures("each_database")
 def test_the_report(home):
     now = clock.now()
     searched = [Search(now, "kettle", visitor, 5, 950, True) for visitor in (1, 1, 2, 3, 4)]

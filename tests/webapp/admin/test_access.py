@@ -112,6 +112,7 @@ def test_changing_the_password_ends_the_other_sessions(operator):
     assert "API tokens" in operator.page("/access")
 
 
+@pytest.mark.usefixtures("each_database")
 def test_logins_are_throttled_by_visitor_and_for_a_while(stranger, monkeypatch):
     visitor = stranger()
     assert [visitor.log_in("wrong").status_code for _ in range(6)] == [400] * 5 + [429]
@@ -135,6 +136,7 @@ def test_a_login_leads_only_into_the_console(stranger):
         assert visitor.log_in(next=wanted).location == "/admin/"
 
 
+@pytest.mark.usefixtures("each_database")
 def test_a_token_is_shown_once_and_can_be_revoked(operator):
     page = operator.post("/access/tokens", 200, name="ci", scope="reindex").text
     secret = re.search(r'id="secret">(.*?)<', page)[1]

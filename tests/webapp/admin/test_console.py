@@ -11,6 +11,7 @@ from catalog.site_changes import register
 from indexer.engines import open_engine
 from indexer.sync import sync
 from webapp.admin.showing import TRANSLATIONS
+from webapp.service import EXTENSION
 
 NOWHERE = "http://127.0.0.1:1/"  # never fetched: these tests run no scheduler
 
@@ -143,6 +144,27 @@ def test_products_are_merged_and_split(stocked):
     stocked.post("/matches/split", offer=offer)
     sync(stocked.home, open_engine(stocked.home))
     assert len(stocked.found("kettle")) == 2
+
+
+def test_doubtful_pairs_are_settled(operator, shop):
+    phones = [shop.offer(f"iPhone 15 128GB {colour}", 9) for colour in ("Black", "White")]
+    shop.stock(operator.home, "North", phones)
+    shop.stock(operator.home, "South", [shop.offer("iPhone 15 128GB", 9)])
+    page = operator.page("/matches")
+    one, other = (re.search(f'name="{name}" value="(\\d+)"', page)[1] for name in ("one", "other"))
+    operator.post("/matches/apart", one=one, other=other)
+    assert "Nothing is in doubt" in operator.page("/matches")
+
+
+def test_a_failed_query_and_a_dead_link_reach_the_reports(stocked, shop):
+    stocked.client.get("/search", query_string={"q": shop.HOSTILE})
+    stocked.client.get("/search?q=boiler")
+    stocked.client.post("/products/2/offers/2/report")
+    stocked.client.application.extensions[EXTENSION].recorder.flush()
+    page = stocked.page("/reports?days=30")
+    assert "<script>" not in page and "Toaster" in page
+    assert "/admin/curation?query=boiler" in page.partition('id="no-results"')[2]
+    assert "Or let “boiler” also find" in stocked.page("/curation?query=boiler")
 
 
 def test_every_message_is_translated_and_none_is_left_over(operator):
