@@ -63,7 +63,7 @@ def row_of(number: int, shop: int) -> Row:
 def run(size: int, *, sources: int) -> Run:
     """With one source the same rows are stored and nothing is matched."""
     numbers = range(round(size / (1 + SHARE_WITH_A_TWIN)))
-    listings = [shops_of(number) for number in numbers]
+    listings = [tuple(shops_of(number)) for number in numbers]
     seconds = cpu_seconds = 0.0
     with tempfile.TemporaryDirectory() as folder, Home(Path(folder)) as home:
         for shop in range(SHOPS):
@@ -111,7 +111,8 @@ def main(sizes: tuple[int, ...]) -> None:
         click.echo(
             f"{size:,} offers, {SHOPS} sources: {result.seconds:.1f} s,"
             f" {result.cpu_seconds:.1f} s of CPU; {size / sizes[0]:.0f}x the offers in"
-            f" {result.seconds / first.seconds:.1f}x the time;"
+            f" {result.seconds / first.seconds:.1f}x the time"
+            f" and {result.cpu_seconds / first.cpu_seconds:.1f}x the CPU;"
             f" precision {result.precision:.3f}, recall {result.recall:.3f}"
         )
 

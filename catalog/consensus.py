@@ -32,11 +32,16 @@ def majority(values: Iterable[T | None]) -> T | None:
     return counts.most_common(1)[0][0] if counts else None
 
 
+def is_foreign(text: str, language: str) -> bool:
+    """Judged by script, which is all that tells our two languages apart."""
+    return bool(HAN_RUN.search(text)) != (language == "zh")
+
+
 def translation(voices: Sequence[Voice]) -> Naming | None:
     """From the first offer whose name is Chinese if the leader's is not, or the other way round."""
-    is_chinese = bool(HAN_RUN.search(voices[0].offer.name))
+    language = "zh" if HAN_RUN.search(voices[0].offer.name) else "en"
     for offer, sheet in voices[1:]:
-        if bool(HAN_RUN.search(offer.name)) != is_chinese:
+        if is_foreign(offer.name, language):
             return Naming(offer.name, sheet.model or offer.name, offer.category)
     return None
 

@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from catalog.cards import Card, read_card
-from catalog.consensus import Voice, majority, voices_of
+from catalog.consensus import Voice, is_foreign, majority, voices_of
 from catalog.home import Home
 from catalog.lookup import KEYS, rows_for
 from catalog.money import to_major
@@ -102,12 +102,17 @@ class Detail(msgspec.Struct, kw_only=True):
     family: list[Card]  # its variants, itself among them; left empty by `all_details`
 
 
-def detail(home: Home, connection: Connection, id: int) -> Detail | None:
-    """None for a product that is unknown, merged into another, or without a live offer."""
+def detail(
+    home: Home, connection: Connection, id: int, language: str | None = None
+) -> Detail | None:
+    """None for a product that is unknown, merged into another, or without a live offer.
+
+    Offers in `language`, if there are any, lend their wording to the description and the specs.
+    """
     if not 0 < id < 2**63:
         return None
     rows = connection.execute(_CARD.where(products.c.id == id)).all()
-    for found in _details(home, connection, [read_card(card) for _, card in rows]):
+    for found in _details(home, connection, [read_card(card) for _, card in rows], language):
         found.family = _variants(home, connection, found.card)
         return found
     return None
@@ -121,7 +126,9 @@ def all_details(home: Home, connection: Connection) -> Iterator[Detail]:
         after = rows[-1][0]
 
 
-def _details(home: Home, connection: Connection, cards: Sequence[Card]) -> Iterator[Detail]:
+def _details(
+    home: Home, connection: Connection, cards: Sequence[Card], language: str | None = None
+) -> Iterator[Detail]:
     found = list(starmap(Offer, rows_for(connection, BY_PRODUCT, [card.id for card in cards])))
     members: defaultdict[int, list[Offer]] = defaultdict(list)
     for offer in found:
@@ -149,13 +156,17 @@ def _details(home: Home, connection: Connection, cards: Sequence[Card]) -> Itera
             for offer, sheet in voices
         }
         ratings = [offer.rating for offer, _ in voices if offer.rating is not None]
+        worded = list(shown.values())
+        leader = worded[0].source if worded else None
+        if language:
+            worded.sort(key=lambda offer: is_foreign(offer.name, language))
         yield Detail(
             card=card,
-            description=next((offer.description for offer, _ in voices if offer.description), None),
+            description=next((offer.description for offer in worded if offer.description), None),
             gtin=majority(offer.gtin for offer, _ in voices),
             mpn=majority(offer.mpn for offer, _ in voices),
             rating=round(sum(ratings) / len(ratings), 2) if ratings else None,
-            specs=_grouped_specs(list(shown.values()), attribute_keys),
+            specs=_grouped_specs(worded, leader, attribute_keys),
             offers=[shown[id] for id in sources if id in shown],
             family=[],
         )
@@ -194,7 +205,9 @@ def _offer_detail(
     )
 
 
-def _grouped_specs(offers: list[OfferDetail], attribute_keys: dict[str, str]) -> list[SpecGroup]:
+def _grouped_specs(
+    offers: list[OfferDetail], leader: str | None, attribute_keys: dict[str, str]
+) -> list[SpecGroup]:
     """Sources speak of one spec when their labels are alike or name the same attribute."""
     specs: dict[str, Spec] = {}
     claims: dict[tuple[str, object], Claim] = {}
@@ -220,7 +233,7 @@ def _grouped_specs(offers: list[OfferDetail], attribute_keys: dict[str, str]) ->
             claims[key, meaning].sources.append(offer.source)
     for spec in specs.values():
         if len(spec.claims) > 1:
-            spec.claims.sort(key=lambda claim: -len(claim.sources))
+            spec.claims.sort(key=lambda claim: (-len(claim.sources), leader not in claim.sources))
             spec.value = spec.claims[0].value
     return list(starmap(SpecGroup, groups.items()))
 

@@ -1,14 +1,22 @@
-"""The catalogue from above: its categories and brands."""
+"""The catalogue from above: its categories, brands and popular searches."""
+
+from functools import lru_cache
+from itertools import islice
 
 import msgspec
 
 from catalog.cards import Card
+from catalog.lessons import lessons_version, read_lessons
 from catalog.products import cards
+from catalog.text import squeeze
+from indexer.query.syntax import as_plain_words
 from indexer.results import Request
 from webapp.service import SearchService
 from webapp.wording import CATEGORY_SEPARATOR
 
 MOST_PICTURED = 24  # each costs a search
+MOST_POPULAR = 8
+_MOST_POPULAR_TRIED = 16
 
 
 class Category(msgspec.Struct):
@@ -29,6 +37,7 @@ class Overview(msgspec.Struct):
     total: int
     categories: list[Category]
     brands: list[Brand]
+    popular_searches: list[str]
 
 
 def overview(service: SearchService) -> Overview:
@@ -42,7 +51,23 @@ def overview(service: SearchService) -> Overview:
         parent = categories.get(path.rpartition(CATEGORY_SEPARATOR)[0])
         (parent.children if parent else roots).append(category)
     brands = [Brand(name, count) for name, count in result.facets.get("brand", ())]
-    return Overview(result.total, roots, brands)
+    return Overview(result.total, roots, brands, popular_searches(service))
+
+
+def popular_searches(service: SearchService) -> list[str]:
+    """Visitors wrote these, so only plain words that all stand in some product are shown."""
+    asked = _most_asked(service, lessons_version(service.home.database.held()))
+    found = ((query, service.look_up(Request(query=query, limit=1, correct=False))) for query in asked)
+    return list(islice((query for query, result in found if result.total), MOST_POPULAR))
+
+
+@lru_cache(maxsize=1)
+def _most_asked(service: SearchService, _version: object) -> list[str]:
+    spellings: dict[str, str] = {}
+    for query in read_lessons(service.home.database.held()).queries:
+        if len(spellings) < _MOST_POPULAR_TRIED and as_plain_words(query) == query:
+            spellings.setdefault(squeeze(query), query)
+    return list(spellings.values())
 
 
 def departments(categories: list[Category]) -> list[Category]:

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 from msgspec.structs import replace
 
 from catalog.cards import Card
+from catalog.consensus import is_foreign
 from catalog.details import SpecGroup
 from catalog.home import Home
 from catalog.money import comparable
@@ -47,7 +48,7 @@ class Wording:
         self._settings = home.settings
 
     def is_foreign(self, text: str) -> bool:
-        return bool(HAN_RUN.search(text)) != (self.language.code == "zh")
+        return is_foreign(text, self.language.code)
 
     def named(self, card: AnyCard) -> AnyCard:
         """Under the name that a shop in the reader's language gives it, if there is one."""

@@ -97,3 +97,13 @@ def test_readers_take_any_ids(shelf):
     assert shelf.read(products.product_ids, 10, 2) == ids[10:12]
     assert shelf.read(products.product_count) == len(shelf.read(products.indexables, ids)) == 1000
     assert shelf.read(products.current_id, 10**30) is shelf.detail(10**30) is None
+
+
+def test_the_language_chooses_the_wording_of_specs_but_not_the_winner(shelf):
+    english = {"Battery": "5000 mAh", "Weight": "200 g", "Colour": "green"}
+    id = shelf.add({"name": "Huawei Mate 70 12GB+512GB", "specs": english}, source="a")
+    chinese = {"电池容量": "5000毫安", "重量": "210g"}
+    shelf.put({"name": "华为 Mate 70 12GB+512GB", "specs": chinese}, source="b")
+    with shelf.home.database.reading() as connection:
+        (group,) = products.detail(shelf.home, connection, id, "zh").specs
+    assert [spec.value for spec in group.specs] == ["5000毫安", "200 g", "green"]

@@ -6,6 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from catalog.lessons import Lessons, save_lessons
 from webapp.languages import language_named
 
 
@@ -172,6 +173,19 @@ def test_a_dead_link_is_reported(open_page, serve, own_client, shop):
     page.goto("/products/1")
     page.get_by_role("button", name="Report a dead link").click()
     expect(page.locator(".offer").get_by_role("status")).to_contain_text("Thank you")
+
+
+def test_popular_searches_are_those_that_find_something(open_page, serve, own_client, shop):
+    home, client = own_client()
+    shop.stock(home, "North", [shop.offer("Steel kettle", 20), shop.offer("Blue mug", 5)])
+    asked = ["kettle", "Kettle", "visit my shop", "mug -advert", "blue mug"]
+    save_lessons(home, Lessons(queries=asked), {})
+    page = open_page(serve(client.application), phone=True, locale="zh-CN")
+    page.goto("/")
+    popular = page.get_by_role("navigation", name="热门搜索").get_by_role("link")
+    expect(popular).to_have_text(["kettle", "blue mug"])
+    popular.first.click()
+    expect(titles(page)).to_have_text(["Steel kettle"])
 
 
 def test_the_keyboard_alone_gets_to_a_product(open_page, live_site):
