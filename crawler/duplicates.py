@@ -28,7 +28,7 @@ def sketch_of(text: str) -> bytes:
         hashes = (hashes + characters[offset : offset + len(hashes)]) * _ODD_MULTIPLIER
     hashes.sort()
     distinct = hashes[np.append(True, hashes[1:] != hashes[:-1])]
-    return distinct[:_SKETCH_SIZE].astype("<u4").tobytes()
+    return bytes(distinct[:_SKETCH_SIZE].astype("<u4").data)
 
 
 def resemblance(one: bytes, other: bytes) -> float:

@@ -55,14 +55,14 @@ class _Browser(ScrapyPlaywrightDownloadHandler):
             options = {"executable_path": path, "chromium_sandbox": is_sandboxed}
             self.config.launch_options.update(options, args=_NO_NETWORK)
             try:
-                return await self._maybe_launch_browser()
+                await self._maybe_launch_browser()
+                return
             except BrowserError as error:
                 cause = error.message.partition("\n")[0]
                 if not is_sandboxed:
                     advice = "Install it, or name it in `[crawl] browser`."
                     raise UserError(f"Chromium does not start: {cause}. {advice}") from error
                 log.warning("Chromium does not start in its sandbox, so it is tried without.")
-        return None
 
 
 class Renderer:

@@ -60,7 +60,7 @@ class SiteSpider(Spider):
         try:
             async with self._resources:
                 home = self._resources.enter_context(Home())
-                job = self._job(home)
+                job = self._started_job(home)
                 try:
                     self._run = await self._prepare(home, job)
                 except UserError as error:
@@ -75,7 +75,7 @@ class SiteSpider(Spider):
         finally:
             self._stored.put_nowait(None)
 
-    def _job(self, home: Home) -> Job:
+    def _started_job(self, home: Home) -> Job:
         job_id, name, mode = self._wanted
         with home.database.writing() as connection:
             if str(job_id).isdecimal():

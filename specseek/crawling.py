@@ -11,14 +11,32 @@ from catalog.home import Home
 from catalog.jobs import Job
 from catalog.sites import Site
 from specseek.dispatcher import Dispatcher
-from specseek.launchers import open_launcher
+from specseek.head_start import HeadStart
+from specseek.launchers import LocalLauncher, open_launcher
 from specseek.progress import progress_bar
 from specseek.reports import outcome
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.08
 
 
-def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any]) -> list[Job]:
+class _HeadStartLauncher(LocalLauncher):
+    def __init__(self, most: int, head_start: HeadStart) -> None:
+        super().__init__(most)
+        self._head_start = head_start
+
+    def launch(self, job_id: int) -> None:
+        if child := self._head_start.take(job_id):
+            self._children[job_id] = child
+        else:
+            super().launch(job_id)
+
+
+def crawl_sites(
+    home: Home,
+    sites: Sequence[Site],
+    arguments: Mapping[str, Any],
+    head_start: HeadStart | None = None,
+) -> list[Job]:
     """Runs one job for each site, after any run of it that is under way, and returns them ended."""
     waiting = {site.id: site for site in sites}
     running: dict[int, Site] = {}
@@ -26,8 +44,11 @@ def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any])
     pages: dict[int, int] = {}
     ended: list[Job] = []
     connection = home.database.held()
+    launcher = open_launcher(home)
+    if head_start and isinstance(launcher, LocalLauncher):
+        launcher = _HeadStartLauncher(launcher.room(), head_start)
     with (
-        Dispatcher(home, open_launcher(home)) as dispatcher,
+        Dispatcher(home, launcher) as dispatcher,
         progress_bar("Crawling", "pages") as bar,
     ):
         while waiting or running:
@@ -41,6 +62,7 @@ def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any])
                     running[started.id] = waiting.pop(site.id)
             # The caller indexes next, and loading that now costs nothing while a crawler starts.
             import_module("specseek.indexing")
+            import_module("indexer.whoosh_engine.engine")
             queued = 0
             for job_id, site in list(running.items()):
                 job = jobs.get(connection, job_id)
@@ -55,5 +77,6 @@ def crawl_sites(home: Home, sites: Sequence[Site], arguments: Mapping[str, Any])
                         ended.append(job)
             bar.total = sum(pages.values()) + queued
             bar.update(sum(pages.values()) - bar.n)
-            time.sleep(_POLL_SECONDS)
+            if waiting or running:
+                time.sleep(_POLL_SECONDS)
     return ended

@@ -13,6 +13,10 @@ def command(names: tuple[str, ...], incremental: bool) -> None:
 
     The results are searchable when it returns. The exit status is 1 unless every run ends well.
     """
+    from specseek.head_start import HeadStart
+
+    head_start = click.get_current_context().with_resource(HeadStart())
+
     from catalog.errors import UserError
     from catalog.home import Home
     from catalog.site_changes import crawlable
@@ -28,7 +32,8 @@ def command(names: tuple[str, ...], incremental: bool) -> None:
             raise UserError("There is no site to crawl. Add one with `specseek add URL`.")
         ended = None
         with until_stopped():
-            ended = crawl_sites(home, sites, {"mode": "incremental" if incremental else "full"})
+            mode = "incremental" if incremental else "full"
+            ended = crawl_sites(home, sites, {"mode": mode}, head_start)
 
         from specseek.indexing import make_searchable
 
