@@ -1,13 +1,14 @@
 """Makes one database equal to another, a little at a time, and checks that it is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from heapq import merge
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Connection, Table, bindparam, delete, insert, select
-from sqlalchemy.exc import DataError
+from sqlalchemy.exc import DataError, IntegrityError
 
 from catalog.database import Database
 from catalog.errors import UserError
@@ -35,8 +36,7 @@ def is_empty(connection: Connection) -> bool:
 
 def overwrite(source: Connection, target: Connection) -> None:
     """Replaces every row of `target`, within its transaction."""
-    for table in reversed(TABLES):
-        target.execute(delete(table))
+    _clear(target)
     for table in TABLES:
         rows = source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
         for some in rows.mappings().partitions():
@@ -45,34 +45,55 @@ def overwrite(source: Connection, target: Connection) -> None:
 
 def catch_up(source: Connection, target: Database, progress: Progress) -> int:
     """Writes only what differs, in short transactions. Returns how many rows that was."""
+    try:
+        return _write_differences(source, target, progress)
+    except IntegrityError:  # it is no earlier copy of this one, and its rows are in the way
+        with target.writing() as connection:
+            _clear(connection)
+        return _write_differences(source, target, progress)
+
+
+def first_difference(source: Connection, target: Connection, progress: Progress) -> str | None:
+    """Compares every value of every row."""
+    for table in TABLES:
+        with closing(_differences(table, source, target, progress)) as pairs:
+            pair = next(pairs, None)
+        if pair:
+            row = pair.target if pair.source is None else pair.source
+            key = ", ".join(f"{key.name} {row._mapping[key]}" for key in table.primary_key)
+            return f"the row of {table.name} with {key}"
+    return None
+
+
+def _clear(connection: Connection) -> None:
+    for table in reversed(TABLES):
+        connection.execute(delete(table))
+
+
+def _write_differences(source: Connection, target: Database, progress: Progress) -> int:
     changed = 0
     for table in reversed(TABLES):
         keys = list(table.primary_key)
         removal = delete(table).where(*(key == bindparam(key.name) for key in keys))
-        with target.reading() as seen:
-            pairs = _pairs(keys, keys, source, seen, lambda _: None)
+        with (
+            target.reading() as seen,
+            closing(_pairs(keys, keys, source, seen, lambda _: None)) as pairs,
+        ):
             surplus = (pair.target._asdict() for pair in pairs if pair.source is None)
             while some := list(islice(surplus, _ROWS_AT_ONCE)):
                 with target.writing() as connection:
                     connection.execute(removal, some)
                 changed += len(some)
     for table in TABLES:
-        with target.reading() as seen:
-            rows = (pair.source._asdict() for pair in _differences(table, source, seen, progress))
+        with (
+            target.reading() as seen,
+            closing(_differences(table, source, seen, progress)) as pairs,
+        ):
+            rows = (pair.source._asdict() for pair in pairs)
             while some := list(islice(rows, _ROWS_AT_ONCE)):
                 _put(target, table, some)
                 changed += len(some)
     return changed
-
-
-def first_difference(source: Connection, target: Connection, progress: Progress) -> str | None:
-    """Compares every value of every row."""
-    for table in TABLES:
-        for pair in _differences(table, source, target, progress):
-            row = pair.target if pair.source is None else pair.source
-            key = ", ".join(f"{key.name} {row._mapping[key]}" for key in table.primary_key)
-            return f"the row of {table.name} with {key}"
-    return None
 
 
 def _put(target: Database, table: Table, rows: list[dict[str, Any]]) -> None:
@@ -86,9 +107,10 @@ def _put(target: Database, table: Table, rows: list[dict[str, Any]]) -> None:
 
 def _differences(
     table: Table, source: Connection, target: Connection, progress: Progress
-) -> Iterator[_Pair]:
-    pairs = _pairs(list(table.columns), list(table.primary_key), source, target, progress)
-    return (pair for pair in pairs if pair.source != pair.target)
+) -> Generator[_Pair]:
+    columns, keys = list(table.columns), list(table.primary_key)
+    with closing(_pairs(columns, keys, source, target, progress)) as pairs:
+        yield from (pair for pair in pairs if pair.source != pair.target)
 
 
 def _pairs(
@@ -97,7 +119,7 @@ def _pairs(
     source: Connection,
     target: Connection,
     progress: Progress,
-) -> Iterator[_Pair]:
+) -> Generator[_Pair]:
     """Walks both sides in the order of their keys, which the binary collation makes the same."""
     query = select(*columns).order_by(*keys).execution_options(yield_per=_ROWS_AT_ONCE)
     key_of = itemgetter(*([column.name for column in columns].index(key.name) for key in keys))

@@ -1,9 +1,10 @@
 """Writes of many rows at once, including the one statement whose syntax differs by database."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import Connection, Dialect, Table
 from sqlalchemy.dialects import mysql, sqlite
 
 from catalog.tables.base import MYSQL_DIALECTS
@@ -22,7 +23,7 @@ def upsert(
     `keys` are the columns of the unique constraint that may clash; by default the primary key.
     """
     if rows:
-        connection.execute(_statement(connection, table, update, keys), rows)
+        connection.execute(_statement(connection.dialect, table, update, keys), rows)
 
 
 def put_rows(
@@ -37,23 +38,27 @@ def put_rows(
 
     `columns` are in the table's order. With `replace`, a row overwrites the one with its key.
     """
-    if not rows:
-        return
+    if rows:
+        sql = _positional_sql(connection.dialect, table, tuple(columns), replace)
+        connection.exec_driver_sql(sql, list(rows))
+
+
+@lru_cache(maxsize=256)
+def _positional_sql(dialect: Dialect, table: Table, columns: tuple[str, ...], replace: bool) -> str:
     update = [name for name in columns if not table.c[name].primary_key]
-    statement = _statement(connection, table, update, ()) if replace else table.insert()
-    dialect = connection.dialect
+    statement = _statement(dialect, table, update, ()) if replace else table.insert()
     sql = str(statement.compile(dialect=dialect, column_keys=list(columns), for_executemany=True))
     if not dialect.positional:
         for name in columns:
             sql = sql.replace(f"%({name})s", "%s")
-    connection.exec_driver_sql(sql, list(rows))
+    return sql
 
 
 def _statement(
-    connection: Connection, table: Table, update: Sequence[str], keys: Sequence[str]
+    dialect: Dialect, table: Table, update: Sequence[str], keys: Sequence[str]
 ) -> mysql.Insert | sqlite.Insert:
     keys = keys or table.primary_key.columns.keys()
-    if connection.dialect.name in MYSQL_DIALECTS:
+    if dialect.name in MYSQL_DIALECTS:
         insert = mysql.insert(table)
         # Assigning a key to itself ignores the clash and, unlike INSERT IGNORE, nothing else.
         changes = {name: insert.inserted[name] for name in update} or {keys[0]: table.c[keys[0]]}

@@ -34,7 +34,7 @@ def own_environment(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def mariadb(request):
-    """TEST_MYSQL_URL, like mysql+pymysql://root@127.0.0.1:3306, puts another server in its place."""
+    """TEST_MYSQL_URL, like mysql+pymysql://root@127.0.0.1:3306, names another server to use."""
     url = os.environ.get("TEST_MYSQL_URL")
     return SimpleNamespace(url=url) if url else request.getfixturevalue("mariadb")
 

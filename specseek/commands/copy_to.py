@@ -26,9 +26,7 @@ def command(url: str, replace: bool) -> None:
             raise UserError("That is the database in use. Give the URL of another.")
         with target.reading() as there:
             if not (replace or copying.is_empty(there)):
-                raise UserError(
-                    f"{target.url} holds a catalogue already. --replace overwrites it with this one."
-                )
+                raise UserError(f"{target.url} holds a catalogue already. --replace overwrites it.")
         with home.database.reading() as snapshot:
             with progress_bar("Copying", "rows") as bar:
                 written = copying.catch_up(snapshot, target, bar.update)

@@ -13,9 +13,7 @@ from catalog.tables.products import offers
 
 
 def store(home, source, *names, price="19.99"):
-    rows = [
-        Row(name=name, sku=name, price=Decimal(price), description="长😀" * 9) for name in names
-    ]
+    rows = [Row(name=name, sku=name, price=Decimal(price), description="长😀") for name in names]
     with home.database.writing() as connection:
         store_rows(home, connection, sites.source_named(connection, source).id, rows)
 
@@ -54,8 +52,8 @@ def test_a_copy_is_of_one_moment_and_catches_up_with_few_writes(source, home):
 
 
 def test_another_catalogue_is_replaced_and_the_copy_takes_new_rows(source, home):
-    store(home, "other", *"ABCDEFG")
-    store(home, "another", "H")
+    store(home, "other", "A")
+    store(home, "another", *"BCDEFGH")
     catch_up(source, home)
     assert details(home) == details(source)
     store(home, "new", "Toaster")

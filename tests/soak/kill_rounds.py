@@ -5,6 +5,7 @@ import io
 import json
 import multiprocessing
 import os
+import signal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
 
@@ -38,20 +39,24 @@ class Stage:
 
     def __init__(self, folder):
         self.folder = folder
-        forking = multiprocessing.get_context("fork")
-        self.edition = forking.Value("i", 0, lock=False)
+        self.edition = multiprocessing.RawValue("i", 0)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), ShopHandler)
         self._server.edition, self._server.handle_error = self.edition, lambda *_: None
         self.url = f"http://127.0.0.1:{self._server.server_port}/"
-        self._shop = forking.Process(target=self._server.serve_forever, daemon=True)
 
     def __enter__(self):
-        self._shop.start()
+        self._shop = os.fork()
+        if not self._shop:
+            try:
+                self._server.serve_forever()
+            finally:
+                os._exit(1)
         self._server.server_close()
         return self
 
     def __exit__(self, *_):
-        self._shop.kill()
+        os.kill(self._shop, signal.SIGKILL)
+        os.waitpid(self._shop, 0)
 
 
 class ShopHandler(BaseHTTPRequestHandler):

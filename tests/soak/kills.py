@@ -106,9 +106,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("kills", type=int)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument(
-        "--mysql", metavar="URL", help="a server on which to make scratch databases"
-    )
+    parser.add_argument("--mysql", metavar="URL", help="a server for scratch databases")
     options = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     for name in [name for name in os.environ if name.startswith("SPECSEEK_")]:

@@ -73,9 +73,7 @@ def test_a_damaged_backup_changes_nothing(home, backup, database):
     assert names(home) == ["Kettle"]
 
 
-def test_both_work_while_a_server_runs(
-    each_database, home, specseek, background, wait_for, tmp_path
-):
+def test_both_work_while_serving(each_database, home, specseek, background, wait_for, tmp_path):
     def found():
         return sorted(hit["name"] for hit in server.search("steel"))
 

@@ -108,7 +108,14 @@ def test_two_nodes_crawl_six_shops_and_one_is_killed(
             """Each time with a new scheduler, which has only the database to go by."""
             with Dispatcher(home, open_launcher(home, leaves_running=True)) as dispatcher:
                 scheduler = Scheduler(home, dispatcher)
-                wait_for(lambda: scheduler.step() or condition(), 400)
+
+                def step():
+                    scheduler.step()
+                    failed = [job for job in jobs.recent(connection) if job.state == "failed"]
+                    assert all(job.was_taken_back for job in failed), failed
+                    return condition()
+
+                wait_for(step, 300)
                 scheduler.resign()
 
         def is_half_way():
