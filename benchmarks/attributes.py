@@ -18,9 +18,10 @@ from catalog.rows import Row
 from catalog.verticals import load_verticals
 
 # For each attribute, what its label contains and what follows its number.
+# 副屏 is the second screen of a folding phone, which is not its screen size.
 STATEMENTS = {
     "battery_mah": ("电池|battery", "mah|毫安"),
-    "screen_in": ("屏|display|screen", "英寸|寸|inch"),
+    "screen_in": ("(?<!副)屏|display|screen", "英寸|寸|inch"),
     "weight_g": ("重量|weight", r"g(?![a-z])|克"),
 }
 

@@ -14,6 +14,7 @@ from crawler.extract.title import likeness, words_of
 from crawler.extract.words import ADDRESSES, LABELS, Role, label_key, says
 
 _MAX_IMAGES = 40
+_DESCRIPTION_REACH = 250  # texts from the title
 _CODE = re.compile(
     r"#? ?((?=[A-Za-z_./-]*[0-9])[A-Za-z0-9][A-Za-z0-9_./-]{1,39})(?<![./-])(?: ?[|,;(].*)?"
 )
@@ -24,6 +25,7 @@ _OUT_OF_FIVE = re.compile(
     r"([0-5](?:[.,][0-9]{1,2})?) ?(?:(?:/|out of|von|sur|de|su|из) ?5\b|stars?\b)"
 )
 _BARE_RATING = re.compile(r"[0-5][.,][0-9]{1,2}")
+_HEADINGS = LABELS["description"] | LABELS["spec_tab"]
 _STAR_WORDS = {"one": 1.0, "two": 2.0, "three": 3.0, "four": 4.0, "five": 5.0}
 _IMAGE_SOURCES = (
     "data-zoom-image",
@@ -158,10 +160,10 @@ def _image_source(image: LexborNode) -> str | None:
     return next((each for each in sources if each and not each.startswith("data:")), None)
 
 
-def shown_description(layout: Layout) -> str | None:
+def shown_description(layout: Layout, name: str) -> str | None:
     """The text under a description heading, or in a box named as the description."""
-    best = ""
-    taken = 0
+    best, taken = "", 0
+    words = {word for word in words_of(name) if len(word) > 2} or words_of(name)
     telling = Role.HEADING | Role.DESCRIPTION | Role.LABEL
     for box in (box for box in layout.boxes if box.roles & telling):
         if box.start < taken or not len(box) or box.meet is box or box.start < layout.origin:
@@ -174,7 +176,10 @@ def shown_description(layout: Layout) -> str | None:
         elif not box.roles & Role.DESCRIPTION:
             continue
         if not box.context & (Role.SIDE | Role.FEE | Role.CHROME):
-            best, taken = max(best, _prose(layout, box), key=len), box.end
+            text, taken = _prose(layout, box), box.end
+            # Far down the page, a description is as likely to be an advertisement's.
+            is_own = layout.distance(box.start) < _DESCRIPTION_REACH or words & words_of(text)
+            best = max(best, text, key=len) if is_own else best
     return best[:MAX_DESCRIPTION] if len(best) >= 20 else None
 
 
@@ -201,6 +206,5 @@ def _prose(layout: Layout, box: Box) -> str:
     return " ".join(
         line
         for line in lines
-        if len(line) > 120
-        or not (says("boilerplate", line) or label_key(line) in LABELS["description"])
+        if len(line) > 120 or not (says("boilerplate", line) or label_key(line) in _HEADINGS)
     ).strip()

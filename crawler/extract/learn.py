@@ -50,7 +50,7 @@ _ALSO_CALLED = {
 }
 # Amounts that often equal the price, until shipping is charged or there is a sale.
 _NOT_CALLED = {
-    "price": ("total", "shipping", "listprice", "list-price", "list price", "合计", "原价")
+    "price": ("total", "shipping", "excl", "listprice", "list-price", "list price", "合计", "原价")
 }
 
 

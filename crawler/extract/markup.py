@@ -180,7 +180,8 @@ def _items(nodes: list[LexborNode], prop: str, scope: str, kind: str, loose: Thi
 
 
 def _enclosing(node: LexborNode, known: dict[int, Thing | None]) -> Thing | None:
-    passed, above, found = [], node.parent, None
+    passed: list[int] = []
+    above, found = node.parent, None
     while above is not None and len(passed) < _MAX_ANCESTORS:
         if above.mem_id in known:
             found = known[above.mem_id]

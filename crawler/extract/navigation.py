@@ -1,9 +1,12 @@
 """Where a product page sits in its site: breadcrumbs, sibling tabs and linked documents."""
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
-from catalog.text import tidy
+from selectolax.lexbor import LexborNode
+
+from catalog.text import squeeze, tidy
 from crawler.extract.claims import plain
 from crawler.extract.layout import Layout
 from crawler.extract.markup import Markup
@@ -28,14 +31,21 @@ class Tabs(NamedTuple):
     specs: str | None = None
 
 
-def breadcrumbs(page: Page, markup: Markup, name: str) -> str | None:
+class _Trail(NamedTuple):
+    crumbs: list[str]
+    first_link: str
+
+
+def breadcrumbs(page: Page, markup: Markup, name: str, site_names: set[str]) -> str | None:
     """The path of categories above the product, as `A > B`."""
-    crumbs = _marked_crumbs(markup) or _shown_crumbs(page)
-    crumbs = [
-        text for each in crumbs if (text := each.strip(_CRUMB_SEPARATORS).replace(" > ", " "))
-    ]
-    if crumbs and (label_key(crumbs[0]) in LABELS["home"] or crumbs[0].endswith("首页")):
+    written, first_link = _marked_crumbs(markup) or _shown_crumbs(page) or ([], "")
+    crumbs = [each.strip(_CRUMB_SEPARATORS).replace(" > ", " ") for each in written]
+    if crumbs and (
+        _SITE_ROOT.fullmatch(first_link)
+        or squeeze(crumbs[0].partition(".")[0]) in map(squeeze, site_names)
+    ):
         del crumbs[0]
+    crumbs = list(dropwhile(_is_top, filter(None, crumbs)))
     own = words_of(name)
     while crumbs and (
         len(own & words_of(crumbs[-1])) >= 0.7 * len(own)
@@ -46,22 +56,32 @@ def breadcrumbs(page: Page, markup: Markup, name: str) -> str | None:
     return " > ".join(list(dict.fromkeys(crumbs))[:_MAX_CRUMBS]) or None
 
 
-def _marked_crumbs(markup: Markup) -> list[str]:
+def _is_top(crumb: str) -> bool:
+    return label_key(crumb) in LABELS["home"] or crumb.endswith("首页")
+
+
+def _marked_crumbs(markup: Markup) -> _Trail | None:
     for _, trail in markup.of_type(frozenset({"breadcrumblist"})):
         steps = markup.objects(trail, "itemListElement")[:50]
         steps.sort(key=lambda step: (markup.text(step, "position") or "").zfill(3))
-        return [name for step in steps if (name := plain(markup.text(step, "name", "item")))]
-    return []
+        names = [plain(markup.text(step, "name", "item")) or "" for step in steps]
+        if any(names):
+            return _Trail(names, markup.text(steps[0], "item", inner=("@id",)) or "")
+    return None
 
 
-def _shown_crumbs(page: Page) -> list[str]:
+def _shown_crumbs(page: Page) -> _Trail | None:
     body = page.tree.body
     for trail in body.css(_TRAIL)[:5] if body else ():
         links = trail.css("a")
         if 0 < len(links) <= 2 * _MAX_CRUMBS and trail.css_first("h1") is None:
-            is_rooted = _SITE_ROOT.fullmatch(links[0].attrs.get("href") or "")
-            return [tidy(link.text()) for link in links[1 if is_rooted else 0 :]]
-    return []
+            return _Trail(list(map(_crumb_text, links)), links[0].attrs.get("href") or "")
+    return None
+
+
+def _crumb_text(link: LexborNode) -> str:
+    """Responsive themes hold the words twice, and show one copy at a time."""
+    return " ".join(dict.fromkeys(filter(None, map(tidy, link.text(separator="\n").split("\n")))))
 
 
 def find_tabs(page: Page, layout: Layout) -> Tabs:

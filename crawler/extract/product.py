@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from math import inf
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -92,6 +93,7 @@ class Product:
             words = words_of(name)
             # Markup often repeats the page's title, with the shop's name and slogans in it.
             is_padded = name == reading.page_title and without_site(name) != name
+            is_padded |= bool(reading.lead_in) and name.startswith(reading.lead_in)
             if not heading or (words & heading and not is_padded and not words < heading):
                 yield name, source
         yield reading.heading, "heading"
@@ -172,7 +174,10 @@ class Product:
 
     def _categories(self) -> Sourced:
         reading = self._reading
-        yield breadcrumbs(reading.page, reading.markup, self._row.name), "breadcrumbs"
+        yield (
+            breadcrumbs(reading.page, reading.markup, self._row.name, reading.site_names),
+            "breadcrumbs",
+        )
         for path, source in self._stated("category", reading.claims):
             if path and "://" not in path and not path.isdigit():
                 yield " > ".join(step.strip() for step in path.split(">")), source
@@ -206,8 +211,9 @@ class Product:
         reading = self._reading
         for text, source in self._stated("description", reading.claims):
             if text and text != self._row.name:
-                yield text[:MAX_DESCRIPTION], source
-        yield details.shown_description(reading.layout), "description block"
+                is_escaped = "%20" in text and " " not in text
+                yield (unquote(text) if is_escaped else text)[:MAX_DESCRIPTION], source
+        yield details.shown_description(reading.layout, self._row.name), "description block"
         for text, source in self._stated("description", self._state):
             yield (text or "")[:MAX_DESCRIPTION], source
         yield details.first_paragraph(reading.layout), "first paragraph"

@@ -46,7 +46,7 @@ class Reading:
         self.site_names = {markup.meta.get("og:site_name", "").lower(), *self.host.split(".")}
         title = find_title(page.tree, names, self.site_names)
         self.layout = layout = Layout(body, title)
-        self.heading = _heading(layout)
+        self.lead_in, self.heading = _heading(layout, self.page_title)
         self.claims = self._own_claims([self.heading, *names[:2]])  # those about the main product
         self.locale = self._locale()
 
@@ -112,11 +112,11 @@ def _language_of(title: str) -> str:
     return "" if not han else "zh" if fold(han) == han else "zh-TW"
 
 
-def _heading(layout: Layout) -> str:
-    """The title's text, without badges and without what a spec page adds to it."""
+def _heading(layout: Layout, page_title: str) -> tuple[str, str]:
+    """Words that lead up to the name, and the name without badges or what a spec page adds."""
     title = layout.title
     if title is None:
-        return ""
+        return "", ""
     extras = Role.HIDDEN | Role.PRICE | Role.BUTTON | Role.RATING | Role.STOCK | Role.SKU
     pieces = [
         layout.gaps[at] + layout.texts[at]
@@ -124,6 +124,11 @@ def _heading(layout: Layout) -> str:
         if not layout.owners[at].context & extras
         and not (at > title.start and _BADGE.fullmatch(layout.texts[at]))
     ]
-    text = tidy("".join(pieces)) or layout.line(title)
+    lead_in, rest = tidy("".join(pieces[:1])), tidy("".join(pieces[1:]))
+    # "Details about", for screen readers. The page's title shows where the name really starts.
+    is_aside = " " in lead_in and not words_of(lead_in) <= words_of(page_title)
+    if not (is_aside and len(rest) > len(lead_in) and page_title.startswith(rest[:20])):
+        lead_in, rest = "", tidy("".join(pieces))
+    text = rest or layout.line(title)
     suffix = _SPEC_SUFFIX.search(text.lower())
-    return text[: suffix.start()] if suffix and suffix.start() else text
+    return lead_in, text[: suffix.start()] if suffix and suffix.start() else text

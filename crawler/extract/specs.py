@@ -18,6 +18,8 @@ _MAX_HEADING = 40
 _MAX_FIELDS = 20
 _INLINE_PAIR = re.compile(r"([^:：]{1,40}?) ?(?:：|: |:(?=[^\d/])|(?<=\D):(?=\d)) ?(.+)")
 _LINE_BREAK = re.compile(r"(?<=[,;，；、:：])\n|\n(?=[,;，；、(（])")
+_HEADINGS = LABELS["spec_tab"] | LABELS["description"]
+_NOT_SPECS = LABELS["not_specs"] | LABELS["stock"] | LABELS["description"]
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE = re.compile(r"[!?。！？，]|\. \w+ \w+|(?: \S+){6}")
 
@@ -55,7 +57,8 @@ def find_pairs(layout: Layout) -> list[Pair]:
 
 def _is_pair(pair: Pair) -> bool:
     return bool(
-        pair.value
+        pair.value.strip("*")
+        and pair.value[-1] not in ":："
         and len(pair.label) <= MAX_LABEL
         and _LETTER.search(pair.label)
         and not _SENTENCE.search(pair.label)
@@ -164,6 +167,8 @@ def _is_labelled_row(layout: Layout, box: Box) -> bool:
     first = parts[0]
     if first.context & (Role.BUTTON | Role.PRICE | Role.CHROME) or box.tag in ("ul", "ol", "tr"):
         return False
+    if len(box) > 2 and label_key(layout.texts[box.start]) in _HEADINGS:
+        return False  # a heading over the real list
     if len(parts) == 2 and first.roles & Role.LABEL and parts[1].roles & Role.VALUE:
         return len(parts[1].children) < 3 or parts[1].children[0].tag == "a"
     if not box.context & Role.SPECS or len(box) > 6 or layout.owners[box.start].context & Role.LINK:
@@ -205,6 +210,8 @@ def _colon_pairs(layout: Layout, found: list[Pair]) -> Iterator[Pair]:
             if label_at < 0 or (text[-1] in ":：" and at + 1 == len(texts)):
                 continue
             first = at + 1 if text[-1] in ":：" else at
+            if first > at and texts[first][-1:] in (":", "："):
+                continue  # the value is missing, and this is the next label
             row = layout.around(label_at, first)
             end = _line_end(layout, first, row.end)
             is_alone = (row.start, row.end) == (label_at, end)
@@ -262,12 +269,14 @@ def spec_sheet(layout: Layout, pairs: list[Pair]) -> tuple[dict[str, str], dict[
 
 def _is_spec(layout: Layout, pair: Pair, fellows: int) -> bool:
     context = layout.owners[pair.at].context
-    if pair.at < layout.origin or context & (Role.PRICE | Role.FEE | Role.RATING | Role.BUTTON):
+    if pair.at < (layout.title.end if layout.title else 0) or context & (
+        Role.PRICE | Role.FEE | Role.RATING | Role.BUTTON
+    ):
         return False
     if context & (Role.SIDE | Role.CHROME) and not context & Role.SPECS:
         return False
     is_list = fellows > 1 or pair.group.tag == "table" or context & Role.SPECS
-    return bool(is_list) and label_key(pair.label) not in LABELS["not_specs"]
+    return bool(is_list) and label_key(pair.label) not in _NOT_SPECS and pair.value != pair.label
 
 
 def _labelled(kept: dict[tuple[str, str], str]) -> tuple[dict[str, str], dict[str, str]]:

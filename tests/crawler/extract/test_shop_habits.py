@@ -92,7 +92,7 @@ def test_a_notice_in_place_of_the_buy_button_overrules_markup(notice):
         '<p class="price"><span class="badge">Sold out</span></p>',
         '<p class="stock">In stock</p><p>Sold out</p>',
         '<ul><li class="sold-out">Extra large</li></ul>',
-        '<p>Sold out</p><form action="/cart/add"><button type="submit">Setja í körfu</button></form>',
+        '<p>Sold out</p><form action="/cart/add"><button type="submit">Í körfu</button></form>',
         BUY + "<button>Sold out - notify me</button>",
     ],
 )
@@ -137,6 +137,22 @@ def test_a_byline_is_not_the_name():
         <h3>by Ana Reyes Ortega</h3>""".replace("Tides by", "Tides of May by")
     found = extract(Page("https://shop.example/p/1", html + PRICE + BUY))
     assert found.products[0].name == "Tides of May: A Novel"
+
+
+def test_words_for_screen_readers_are_not_part_of_the_name():
+    heading = "<h1><span>Details about</span> Norda Desk Lamp</h1>"
+    assert product(heading + PRICE + BUY).name == "Norda Desk Lamp"
+
+
+def test_the_category_starts_below_the_shop():
+    trail = """<div class="breadcrumb"><a href="/en">Shop.example</a><a href="/all">All products</a>
+        <a href="/lights"><i>Lights</i><i>Lights</i></a><a href="/desk">Work</a></div>"""
+    assert product(trail + TITLE + PRICE + BUY).category == "Lights > Work"
+
+
+def test_a_label_with_no_value_is_no_spec():
+    sheet = "<p><b>Finish:</b> <b>Power:</b> 9 W<br><b>Colour:</b> Red<br><b>Size:</b> *</p>"
+    assert product(TITLE + PRICE + BUY + sheet).specs == {"Power": "9 W", "Colour": "Red"}
 
 
 def test_a_review_form_is_not_a_spec_sheet():
