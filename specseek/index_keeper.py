@@ -20,7 +20,8 @@ _POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 0.5
 # How long a missing or damaged index can go unnoticed while nothing is being stored.
 _CHECK_SECONDS = 10
-_OUTAGE_PAUSE_SECONDS = 2
+_FIRST_PAUSE_SECONDS = 0.5
+_LONGEST_PAUSE_SECONDS = 15
 
 
 class IndexKeeper:
@@ -30,6 +31,7 @@ class IndexKeeper:
         self._check = Every(_CHECK_SECONDS)
         self._housekeeping = Every(clock.HOUR)
         self._outage: str | None = None
+        self._pause = _FIRST_PAUSE_SECONDS
 
     def step(self) -> None:
         """Outlasts an outage. The work waits in SQL meanwhile."""
@@ -40,10 +42,11 @@ class IndexKeeper:
                 self._outage = str(error)
                 log.error("%s Changes are kept, and indexing will be tried again.", error)
             self._check = Every(_CHECK_SECONDS)
-            time.sleep(_OUTAGE_PAUSE_SECONDS)
+            time.sleep(self._pause)
+            self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
         else:
             if self._outage:
-                self._outage = None
+                self._outage, self._pause = None, _FIRST_PAUSE_SECONDS
                 log.info("The index is up to date again")
 
     def _work(self) -> None:
@@ -103,7 +106,7 @@ class _Reindex:
 
     def _beat(self) -> None:
         while not self._is_over.wait(_HEARTBEAT_SECONDS):
-            with self._home.database.writing() as connection:
+            with suppress(Unavailable), self._home.database.writing() as connection:
                 if not jobs.heartbeat(connection, self._job.id, self._stats):
                     self._is_over.set()
 
