@@ -46,7 +46,7 @@ def _alone_in_sqlite(connection: Connection) -> Iterator[None]:
 @contextmanager
 def _alone_in_mysql(connection: Connection) -> Iterator[None]:
     """Each DDL statement commits by itself, so a second attempt passes over those that are done."""
-    lock = f"SELECT GET_LOCK(MD5(CONCAT('specseek ', DATABASE())), {_WAIT_SECONDS})"
+    lock = f"SELECT GET_LOCK(LEFT(CONCAT('specseek ', DATABASE()), 64), {_WAIT_SECONDS})"
     if not connection.exec_driver_sql(lock).scalar():
         raise Unavailable("Another process has been migrating the database for an hour.")
     connection.commit()  # a view from before the wait would miss the rival's work
