@@ -39,13 +39,15 @@ class _Trail(NamedTuple):
 def breadcrumbs(page: Page, markup: Markup, name: str, site_names: set[str]) -> str | None:
     """The path of categories above the product, as `A > B`."""
     written, first_link = _marked_crumbs(markup) or _shown_crumbs(page) or ([], "")
-    crumbs = [each.strip(_CRUMB_SEPARATORS).replace(" > ", " ") for each in written]
+    crumbs = [
+        text for each in written if (text := each.strip(_CRUMB_SEPARATORS).replace(" > ", " "))
+    ]
     if crumbs and (
-        _SITE_ROOT.fullmatch(first_link)
+        (written[0] and _SITE_ROOT.fullmatch(first_link))
         or squeeze(crumbs[0].partition(".")[0]) in map(squeeze, site_names)
     ):
         del crumbs[0]
-    crumbs = list(dropwhile(_is_top, filter(None, crumbs)))
+    crumbs = list(dropwhile(_is_top, crumbs))
     own = words_of(name)
     while crumbs and (
         len(own & words_of(crumbs[-1])) >= 0.7 * len(own)

@@ -113,6 +113,8 @@ def test_a_missing_folder_leaves_the_bundled_verticals(tmp_path):
     ("text", "message"),
     [
         ('[words]\ncolors = ["teal"]', "words.colors.*Did you mean `colours`"),
+        ('[attributes.os]\nkind = "txet"', "attributes.os.*`kind`.*Did you mean `text`"),
+        ('facets = "nfc"', "`facets`.*list in brackets"),
         ("facet = []", "`facet`.*Did you mean `facets`"),
         ("[attributes.ram_gb]\nlables = []", "attributes.ram_gb.*Did you mean `labels`"),
         ('[attributes.ram_gb]\nmin = "low"', "attributes.ram_gb.*`min`"),

@@ -50,7 +50,7 @@ Overview|Related|Sold out|Kettle|$|€|</script>|<script>|{|}|]|"|"name":"Kettle
 "hasVariant":|"url":|"image":|"centAmount":|"fractionDigits":|"aggregateRating":{"ratingValue":"""
 KEYS = "id url image sku gtin brand category description price currency availability ratingValue"
 JSON = r'"|{|}|[|]|:|null|true|1e999|NaN|\ud800|\u0000|&#0;|&#xd800;|<b>|http://|"centAmount":'
-RULES = """[fields]|[specs]|[urls]|[spec_table]|[spec_page]|name = |price = |image = 
+RULES = """[fields]|[specs]|[urls]|[spec_table]|[spec_page]|name = |price = |image = |"p"
 category = |rating = |x = |rows = |label = |link = |urls = |product = |encoding = |currency = |"h1"
 { css = "p", |{ |pattern = |value = |attribute = |piece = |drop = | }|, |[|]|"|'|false|"auto"|""|(|)
 {1}|*|\\|:has(|p|"idna"|"gbk"|'(\\d)?'"""

@@ -55,5 +55,6 @@ def test_a_picture_tab_is_not_a_second_product():
     ],
 )
 def test_decodes_gbk(declared, told):
-    html = f"<html><head>{declared}</head><body><h1>远山旗舰手机，超长续航，现货发售</h1></body></html>"
+    heading = "<h1>远山旗舰手机，超长续航，现货发售</h1>"
+    html = f"<html><head>{declared}</head><body>{heading}</body></html>"
     assert decode(html.encode("gbk"), **told) == html
