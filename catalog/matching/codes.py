@@ -22,6 +22,7 @@ class Kinship(IntEnum):
 
 _WORTH = {Kinship.EQUAL: 1.0, Kinship.EXTENDED: 0.86, Kinship.COUSIN: 0.66}
 _DEFINITENESS = (0.0, 0.1, 0.4, 0.68, 0.85, 1.0)  # by length
+_LONG_CODE = 6
 _OUTSIDE_TITLE = 0.9  # of the worth of a code that stands whole in the title
 
 
@@ -30,6 +31,7 @@ class CodeComparison(NamedTuple):
     looseness: float  # from 0 to 1: how much worse than the best the other related codes agree
     has_rivals: bool
     sides_with_own: int  # how many of the two have a code unrelated to any of the other's
+    both_have_own_model: bool  # and that code is long, with letters: no shop's article number
 
 
 def compare_codes(one: Traits, other: Traits) -> CodeComparison:
@@ -58,7 +60,13 @@ def compare_codes(one: Traits, other: Traits) -> CodeComparison:
         max(related) - min(related) if related else 0.0,
         any(_are_rivals(left, right, *worth) for left, right in rivals),
         (len(worth[0]) < len(one.codes)) + (len(worth[1]) < len(other.codes)),
+        _has_own_model(one, worth[0]) and _has_own_model(other, worth[1]),
     )
+
+
+def _has_own_model(traits: Traits, related: dict[str, float]) -> bool:
+    own = (code for code in traits.codes if code not in related)
+    return any(len(code) >= _LONG_CODE and not code.isdigit() for code in own)
 
 
 def _kin_outside_codes(code: str, owner: Traits, other: Traits) -> Iterator[tuple[str, Kinship]]:

@@ -6,7 +6,7 @@ from catalog.matching.traits import CONTRAST, DECISIVE_VARIANT, EDITIONS, Traits
 CERTAIN = 200  # they share an identifier
 LIKELY = 60  # enough to join, unless another offer is nearly as likely
 DOUBTFUL = 40  # worth a look by the operator
-MARGIN = 4  # by which a pair must beat its rivals
+MARGIN = 7  # by which a pair must beat its rivals
 
 _SAME_MODEL = 100
 _SAME_COLOUR = 6
@@ -31,6 +31,7 @@ _OTHER_COLOURS = -24
 _OTHER_MAKER = -20
 _SAME_MAKER = 6
 _OTHER_FINISH = -40
+_OWN_MODELS = -25
 _SIBLING = -30
 _SIBLING_LIKENESS = 0.75
 _FIRM_CODE = 0.75
@@ -186,6 +187,7 @@ def _score_of_titles(one: Traits, other: Traits) -> float:
         + _OTHER_MAKER * (not same_part and not same_brand and codes.evidence < _FIRM_CODE)
         + _IMITATION * (not same_part and (_imitates(one, other) or _imitates(other, one)))
         + doubt * _UNSHARED_NUMBERS * _each_has_more(one.numbers, other.numbers)
+        + _OWN_MODELS * (codes.both_have_own_model and codes.evidence > 0 and not same_part)
         + _OTHER_FINISH * (_adds_a_finish(one, other) or _adds_a_finish(other, one))
         + _SIBLING * (is_alike and _each_has_more(one.figures, other.figures))
         + _SIBLING * (is_alike and codes.evidence < _FIRM_CODE and _swap_a_word(one, other))

@@ -63,7 +63,7 @@ _AMOUNT = re.compile(
 # Figures that describe a product without naming it: 1080p, 2.4GHz, 10/100, 4x, 7.1-channel, MP3.
 _FIGURE = re.compile(
     r"[0-9]{1,3}(?:[./][0-9]+)+(?:-?[a-z]+)?|[0-9]{1,3}-(?:in-[0-9]+|[a-z]{3,})|[0-9]+(?:[gkm]?hz|mp|bit|rpm)"
-    r"|(?:480|720|1080)[pi]|(?:[0-9]{1,2}|[0-9]{2,3}0)[gmvwx]|[0-9]+[gmk]b(?:ps|/s)|[48]k|[23]d|mp[34]|usb[0-9.]+|cat[5-7]e?|ddr[2-5]|f/.*"
+    r"|(?:480|720|1080)[pi]|(?:[0-9]{1,2}|[0-9]{2,3}0)[gmvwx]|[0-9]+[gmk]b(?:ps|/s)|[48]k|[23]d|mp[34]|usb[0-9.]+|cat[5-7]e?|(?:g|lp)?ddr[2-6]|f/.*"
     r"|[0-9.]+(?:x[0-9.]+)+|(?:sata|class|cl|rev|gen|rj-?)[0-9]{1,2}|20[0-3][0-9]|[0-9]{1,2}(?:st|nd|rd|th)"
     r"|(?:32|64|128|256|512)g|x{0,3}[sml]/1[5-9][05]|1[5-9][05]/x{0,3}[sml]|[2-6][0-9]00k"
 )
@@ -72,7 +72,9 @@ _EDITION = re.compile(
 )
 _EDITION_WORDS = re.compile(rf"(?:[ -]?(?:{'|'.join(EDITIONS)})(?![a-z])|\+(?! ?[0-9]))*")
 # Shops end a title with the maker's part number: `Soft Case - LCS-CSJ/B`.
-_PART_NUMBER = re.compile(r" [-–] ((?:[A-Z0-9]{2,4} )?(?:[A-Z0-9][-./]?){4,24})$")
+_PART_NUMBER = re.compile(
+    r" [-–] ((?:[A-Z0-9]{2,4} )?(?:[A-Z0-9][-./]?){4,24}|(?=\S*[0-9])(?:[a-zA-Z0-9][-./]?){4,24})$"
+)
 _SIZE = re.compile(r"(?<![a-z0-9.-])([0-9]{1,3}(?:\.5)?|[2-5]?x{0,3}[sl]|m)码?\)?$")
 _NUMERALS = {"ii": "2", "iii": "3", "iv": "4"}
 
