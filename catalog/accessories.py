@@ -33,6 +33,12 @@ class Accessories:
         self._part_of_device = re.compile(  # 手机数据线
             f"(?:{self.devices.pattern})(?<=[{HAN}])(?:{self._part.pattern})(?![{HAN}])"
         )
+        # `Laptop Cooler`, but not `Laptop Studio` or `Phone Unlocked`.
+        continuing = "|".join(map(listed, ("colours", "conditions", "model_words", "includes")))
+        self._describes_device = re.compile(
+            f"(?:{self.devices.pattern})(?<=[a-z]) (?!{continuing}|{self.devices.pattern}"
+            f"|{self.fits.pattern}|{brands.mention.pattern}|[a-z]+[0-9])[a-z]{{4}}"
+        )
         self._colour = re.compile(" " + listed("colours"))
         self._accessory_category = re.compile(listed("accessory_categories"))
         self._target = re.compile(
@@ -56,6 +62,8 @@ class Accessories:
             return True
         if self._names_a_device(names_itself):
             return False
+        if self._describes_device.search(names_itself):
+            return True
         if fits and self._target.match(folded, fits.end()):
             return True
         return any(
@@ -72,6 +80,7 @@ class Accessories:
             self._accessory.search(folded_query)
             or self._part.search(folded_query)
             or self.fits.search(folded_query)
+            or self._describes_device.search(folded_query)
         )
 
     def _category_verdict(self, category: str) -> bool | None:

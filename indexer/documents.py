@@ -84,6 +84,8 @@ def _texts(
         texts.append((BRAND, product.brand))
     if product.category:
         texts.append((CATEGORY, product.category))
+    if product.other_categories:
+        texts += [(CATEGORY, category) for category in product.other_categories]
     if product.description:
         texts.append((DESCRIPTION, product.description[:MOST_TEXT_CHARACTERS]))
     if product.specs:
@@ -179,8 +181,9 @@ class _Columns:
             numbers[terms.PRICE_COLUMN + currency].append((row, amount))
         if product.brand:
             labels["brand"].append((row, product.brand))
-        if product.category:
-            labels["category"] += [(row, path) for path in category_paths(product.category)]
+        for category in (product.category, *product.other_categories):
+            if category:
+                labels["category"] += [(row, path) for path in category_paths(category)]
         for source in product.sources:
             labels["source"].append((row, source))
         if product.in_stock:

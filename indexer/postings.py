@@ -21,7 +21,7 @@ from indexer.batch import FIELD_GAP, IMPACT_SCALE
 SATURATION = 0.6  # BM25's k1
 # What a word counts for each time a field repeats it. Sellers stuff titles with repeats.
 REPEAT = 0.5
-HAN_LENGTH = 0.5  # what a Chinese character adds to a text's length, in words
+HAN_LENGTH = 0.3  # what a Chinese character adds to a text's length, in words
 
 _FIELD_END = "\x00"
 _BREAK = re.compile(rf"[,;(\[|]|(?<= )[-–](?= )|(?<=[{HAN}])[ /、】)]")

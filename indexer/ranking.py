@@ -16,7 +16,7 @@ from indexer.query.understanding import Reading
 from indexer.query.words import NEIGHBOURS, WRITTEN_AS_TYPED, Group
 
 EXACT_MODEL = 0.8
-PHRASE_END = 0.15  # the query's last word ends a phrase of the name, as a head noun does
+PHRASE_END = 0.2  # the query's last word ends a phrase of the name, as a head noun does
 ACCESSORY = -0.1
 ACCESSORY_OF_A_MODEL = -0.25  # when the query names a model, a brand or a kind of device
 OWN_BRAND = 0.2  # a share of the brand's own weight: made by it, and not merely made for it

@@ -9,7 +9,7 @@ from indexer import terms
 from indexer.plan import All, Best, Node, Term
 from indexer.query.cutting import LONGEST_COMPOUND, Token, WordCutter
 from indexer.query.frequencies import Frequencies
-from indexer.query.thesaurus import Stems
+from indexer.query.thesaurus import Stems, stems_of
 from indexer.query.vocabulary import Vocabulary
 from indexer.terms import pair, stem
 
@@ -19,6 +19,7 @@ HAN_PAIR = 0.6
 HAN_OVERLAP = 0.25
 NEIGHBOURS = 0.35  # two words side by side, as they were typed
 SYNONYM = 0.5
+DEVICE_SYNONYM = 0.9
 WRITTEN_AS_TYPED = 0.1
 
 _SHORTEST_COMPOUND_PART = 3
@@ -52,6 +53,7 @@ class WordReader:
         self._thesaurus = vocabulary.thesaurus
         self._df = frequencies
         self._fillers = frozenset(map(fold, lists.get("fillers", ())))
+        self._devices = {" ".join(stems_of(device)) for device in lists.get("devices", ())}
         self._cutter = WordCutter(vocabulary, frequencies, lists.get("units", ()))
 
     def groups(self, tokens: list[Token]) -> list[Group]:
@@ -73,7 +75,10 @@ class WordReader:
             tokens = [token for word in words[at : at + taken] for token in word]
             if entry := self._thesaurus.entries.get(tuple([token.stem for token in tokens])):
                 literal = self._literal(words, at, taken)
-                return self._with_others(literal, entry.others, entry.brand, SYNONYM), taken
+                # A kind of device under another name must still beat accessories under this one.
+                is_device = " ".join([token.stem for token in tokens]) in self._devices
+                share = DEVICE_SYNONYM if is_device else SYNONYM
+                return self._with_others(literal, entry.others, entry.brand, share), taken
         if joined := self._joined(words, at):
             return self._with_others(self._literal(words, at, 2), [(joined,)], share=1.0), 2
         return self._word_group(words, at), 1

@@ -50,6 +50,9 @@ def test_a_title_gives_its_brand_and_model(titles, name, brand, key):
     ("name", "is_accessory"),
     [
         ("Leather Case for Galaxy S22", True),
+        ("Slim Laptop Cooler", True),
+        ("Surface Laptop Studio", False),
+        ("Nokia Phone Unlocked", False),
         ("Doohickey for Pixel 7", True),
         ("适用于荣耀90 防摔神器", True),
         ("安卓智能手机 OTG 手机数据线 转换", True),
