@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
 from indexer.query import pinyin
 from indexer.query.chinese_spelling import ChineseSpeller
 from indexer.query.cutting import Token
@@ -82,20 +79,10 @@ class Speller:
         if size < _SHORTEST_CORRECTED + is_known:
             return
         most_edits = 2 if size >= _SHORTEST_WITH_TWO_EDITS and not is_known else 1
-        by_length, products = self._vocabulary.latin_words_by_length, self._vocabulary.latin_words
-        close = [
-            (word, edits)
-            for length in range(max(3, size - most_edits), size + most_edits + 1)
-            for word, edits, _ in process.extract(
-                token.text,
-                by_length.get(length, []),
-                scorer=OSA.distance,
-                score_cutoff=most_edits,
-                limit=10,
-            )
-            if stem(word) != token.stem
-        ]
-        for word, edits in close:
+        products = self._vocabulary.latin_words
+        for word, edits in self._vocabulary.close_words.within(token.text, most_edits):
+            if stem(word) == token.stem:
+                continue
             beside = sum(df[term] > 0 for term in _neighbours(tokens, at, stem(word)))
             if not beside and (is_known or size == _SHORTEST_CORRECTED):
                 continue

@@ -11,6 +11,7 @@ from indexer import terms
 from indexer.engine import View
 from indexer.plan import EVERYTHING, Plan
 from indexer.query.characters import characters
+from indexer.query.close_words import CloseWords
 from indexer.query.headings import Heading, HeadingIndex
 from indexer.query.segmenter import Segmenter
 from indexer.query.thesaurus import Thesaurus
@@ -87,7 +88,7 @@ class Vocabulary:
 
     def warm(self) -> None:
         """Loads now what the first query in Chinese, or with a typo, would have to wait for."""
-        _ = self.latin_words_by_length, self.heading_index
+        _ = self.close_words, self.heading_index
         if self.has_chinese:
             _ = self.words_by_sound, self.taught_pairs
             self.segmenter.parts(_COMMON_CHARACTERS[:3])
@@ -108,8 +109,5 @@ class Vocabulary:
         return words | {word: 1 for word in self.thesaurus.latin_words if word not in words}
 
     @cached_property
-    def latin_words_by_length(self) -> dict[int, list[str]]:
-        by_length = defaultdict(list)
-        for word in self.latin_words:
-            by_length[len(word)].append(word)
-        return dict(by_length)
+    def close_words(self) -> CloseWords:
+        return CloseWords(self.latin_words)

@@ -1,9 +1,11 @@
 """Runs plans over all the segments of a view."""
 
 from collections.abc import Container, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
+from indexer.arrays import Mask
 from indexer.plan import Matches, Plan
 from indexer.whoosh_engine.counting import Found, Labels, Tally, histogram
 from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
@@ -79,13 +81,24 @@ class Runner:
             bar = -hits[-1][k.COST] if len(hits) == plan.offset + plan.limit else k.NO_MATCH
             hits = merged(hits, search.hits_from(plan, bar), plan)
         page = hits[plan.offset :]
-        found: Found = []
-        if plan.fold and page:
-            families = np.array([hit[k.FAMILY] for hit in page])
-            members = [(search, search.leaf.segment.members(families)) for search in searches]
-            if sum([len(rows) for _, rows in members]) > len(page):
-                found = [(search.leaf, search.matching(rows)) for search, rows in members]
-        return _matches(page, len(hits), Tally(found, plan.fold, self._all_rows))
+        matches = _matches(page, len(hits), Tally([], False, 0))
+        if plan.fold and (kin := [hit for hit in page if self._has_kin[hit[k.FAMILY_CODE]]]):
+            families = np.array([hit[k.FAMILY] for hit in kin])
+            found = [(s.leaf, s.matching(s.leaf.segment.members(families))) for s in searches]
+            sizes = Tally(found, True, self._all_rows).variants([h[k.FAMILY_CODE] for h in kin])
+            of_family = dict(zip(families.tolist(), sizes, strict=True))
+            matches.variants = [of_family.get(family, 1) for family in matches.families]
+        return matches
+
+    @cached_property
+    def _has_kin(self) -> Mask:
+        """By family code: whether the family has several rows. Most have one."""
+        has_kin, first = np.zeros(self._all_rows, np.bool_), 0
+        for leaf in self._leaves:
+            codes = leaf.family_codes
+            has_kin[codes[codes != np.arange(first, first + len(codes), dtype=np.int32)]] = True
+            first += len(codes)
+        return has_kin
 
 
 def _matches(page: list[Hit], total: int, tally: Tally) -> Matches:

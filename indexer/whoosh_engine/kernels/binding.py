@@ -25,27 +25,29 @@ def advance(rising: Array, at: Integer, end: Integer, wanted: Integer) -> Intege
 
 
 @kernel
-def _ordinal(hashes: Array, wanted: int) -> int:
+def _ordinals(hashes: Array, wanted: Array) -> Array:
     """Or -1. Hashes are spread evenly, so a hash's value says nearly where it is."""
-    count, at = len(hashes), 0
-    if count == 0:
-        return -1
-    for _ in range(4):
-        gap = (float(wanted) - float(hashes[at])) / 2.0**64
-        at = min(max(at + int(gap * count), 0), count - 1)
-    while at > 0 and hashes[at] > wanted:
-        at -= 1
-    while at < count - 1 and hashes[at] < wanted:
-        at += 1
-    return at if hashes[at] == wanted else -1
+    count, found = len(hashes), np.zeros(len(wanted), np.int64)
+    for _ in range(4 if count else 0):
+        for i in range(len(wanted)):  # a step for each in turn, so that their cache misses overlap
+            gap = (float(wanted[i]) - float(hashes[found[i]])) / 2.0**64
+            found[i] = min(max(found[i] + int(gap * count), 0), count - 1)
+    for i in range(len(wanted)):
+        at = found[i]
+        while at > 0 and hashes[at] > wanted[i]:
+            at -= 1
+        while at < count and hashes[at] < wanted[i]:
+            at += 1
+        found[i] = at if at < count and hashes[at] == wanted[i] else -1
+    return found
 
 
 @kernel
 def add_frequencies(hashes: Array, starts: Array, wanted: Array, totals: Array) -> None:
+    ordinals = _ordinals(hashes, wanted)
     for at in range(len(wanted)):
-        ordinal = _ordinal(hashes, wanted[at])
-        if ordinal >= 0:
-            totals[at] += starts[ordinal + 1] - starts[ordinal]
+        if ordinals[at] >= 0:
+            totals[at] += starts[ordinals[at] + 1] - starts[ordinals[at]]
 
 
 @kernel
@@ -53,12 +55,13 @@ def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: 
     """The `nodes` table, in the program's order: each node comes after its children."""
     everything = len(index.sequence_starts) - 1
     nodes = np.zeros((len(kinds), k.NODE_FIELDS), np.int64)
+    ordinals = _ordinals(index.hashes, arguments)  # they mean something only for terms
     for at in range(len(kinds)):
         kind, argument, first, size, ceiling = kinds[at], int(np.int64(arguments[at])), at, 0, 0
         scale = _IMPACT_UNIT if kind == k.TERM else k.SCORE_UNIT if kind == k.FIXED else 1
         weight = round(weights[at] * scale)
         if kind == k.TERM:
-            argument = _ordinal(index.hashes, arguments[at])
+            argument = ordinals[at]
             if argument >= 0:
                 nodes[at, k.START] = index.starts[argument]
                 size = index.starts[argument + 1] - index.starts[argument]
