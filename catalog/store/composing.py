@@ -26,6 +26,7 @@ from catalog.matching.families import family_of
 from catalog.matching.incremental import match
 from catalog.money import UNKNOWN_CURRENCY, to_major
 from catalog.offers import BY_PRODUCT, Offer
+from catalog.store.spellings import spellings_of
 from catalog.tables.base import fingerprint
 from catalog.tables.curation import curation
 from catalog.tables.products import indexables, page_notes, products
@@ -114,11 +115,15 @@ def compose(
         members[offer.product_id].append(offer)
     states = {id: (digest, into) for id, digest, into in ledger.rows(_STATES, set(product_ids))}
     composer = _Composer(ledger, [offer for offers in members.values() for offer in offers])
+    shown = {id: voices_of(filter(composer.shows, offers)) for id, offers in members.items()}
+    spellings = spellings_of(ledger, (sheet for voices in shown.values() for _, sheet in voices))
     rows: list[tuple[object, ...]] = []
     packed_rows, emptied, queued = [], [], []
     for id in sorted({*product_ids, *members}):
         old_digest, old_target = states.get(id, (None, None))
-        if voices := voices_of(filter(composer.shows, members.get(id, ()))):
+        if voices := shown.get(id):
+            for _, sheet in voices:
+                sheet.brand = spellings.get(sheet.brand_key, sheet.brand)
             card, indexable, dropped_at = composer.product(id, voices)
             encoded, packed = _encode(card), _pack(indexable)
             if (digest := fingerprint(encoded + packed)) != old_digest:

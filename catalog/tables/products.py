@@ -76,6 +76,12 @@ offers = table(
     Index(None, "image_key"),
 )
 
+brand_spellings = table(
+    "brand_spellings",
+    Column("brand_key", Id, primary_key=True, autoincrement=False),
+    Column("name", LongText, nullable=False),
+)
+
 price_history = table(
     "price_history",
     id_column(),

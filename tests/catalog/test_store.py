@@ -260,6 +260,7 @@ def test_a_blocked_site_vanishes_until_it_is_unblocked(shelf):
     assert shelf.cards()[:2] == before
 
 
-def test_a_brand_is_shown_by_its_usual_name_or_else_as_written(shelf):
+def test_a_brand_is_shown_by_its_usual_name_or_else_as_first_written(shelf):
     shelf.put({"name": "Mate 70", "brand": "华为"}, {"name": "Tote", "brand": "Kate & Oak"})
-    assert [card.brand for card in shelf.cards()] == ["Huawei", "Kate & Oak"]
+    shelf.put({"name": "Belt", "brand": "KATE & OAK"}, source="other")
+    assert [card.brand for card in shelf.cards()] == ["Huawei", "Kate & Oak", "Kate & Oak"]
