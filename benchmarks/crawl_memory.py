@@ -24,7 +24,7 @@ from catalog.site_changes import register
 from catalog.sites import SiteOptions
 
 _PER_LIST = 50
-_SAMPLE_SECONDS = 0.25
+_SAMPLE_SECONDS = 1
 
 
 def generated_page(path: str, products: int) -> str | None:

@@ -7,8 +7,6 @@ import sys
 import time
 from pathlib import Path
 
-# Parsing one page makes thousands of objects, and Python would look through them after every 700.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 20_000
 _POLL_SECONDS = 0.02
 
 
@@ -28,7 +26,6 @@ def _main(*arguments: str) -> None:
     from crawler.spider import SiteSpider
 
     gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
     logging.disable(logging.INFO)  # or Scrapy makes a record of each request, only to drop it
     settings = Settings()

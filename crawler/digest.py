@@ -22,7 +22,7 @@ from crawler.stuffing import stuffing
 from crawler.words import BLOCK_NOTICES
 
 _LONGEST_NOTICE = 1000  # characters
-_MOST_LINKS_OF_NOTICE = 5
+MOST_LINKS_OF_NOTICE = 5
 _NOTICE = re.compile("|".join(map(re.escape, BLOCK_NOTICES)))
 _ROBOTS_TAGS = f"meta[name=robots i], meta[name={AGENT} i]"
 
@@ -65,7 +65,7 @@ class Digester:
         page = Page(url, html)
         extraction = extract_with(page, self.rules)
         text, extraction.main_text = extraction.main_text, ""
-        _drop_bad_rows(extraction)
+        drop_bad_rows(extraction)
         tags = [node.attrs.get("content") or "" for node in page.tree.css(_ROBOTS_TAGS)]
         asked = {word for line in (*tags, *robots_header.split("\n")) for word in directives(line)}
         digest = Digest(extraction, [] if "nofollow" in asked else self._links.links(page))
@@ -85,7 +85,7 @@ class Digester:
         return digest
 
 
-def _drop_bad_rows(extraction: Extraction) -> None:
+def drop_bad_rows(extraction: Extraction) -> None:
     good = []
     for row in extraction.products:
         try:
@@ -101,6 +101,6 @@ def _notice(page: Page, text: str, links: list[Link]) -> str | None:
         return None
     headings = [node.text() for node in page.tree.css("title, h1")[:3]]
     # A shop's own contact form may mention a captcha, but it keeps the shop's navigation.
-    body = [text] if len(links) <= _MOST_LINKS_OF_NOTICE else []
+    body = [text] if len(links) <= MOST_LINKS_OF_NOTICE else []
     found = _NOTICE.search(" ".join(headings + body).lower())
     return found[0] if found else None

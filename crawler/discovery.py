@@ -7,7 +7,6 @@ from urllib.parse import unquote
 from sqlalchemy import Connection
 
 from catalog import frontier, pages
-from catalog.database import in_chunks
 from catalog.errors import UserError
 from catalog.frontier import CrawlState
 from catalog.pages import Kind, PageRecord, State
@@ -77,22 +76,21 @@ class Discovery:
 
     def follow_sitemap(self, connection: Connection, entries: Sequence[Entry]) -> None:
         self.seed_sitemaps(connection, (entry.url for entry in entries if entry.is_sitemap))
-        for chunk in in_chunks(entries):
-            listed = {
-                link.key: (link, entry.changed_at)
-                for entry in chunk
-                if not entry.is_sitemap and (link := self._reader.link_to(entry.url))
-            }
-            known = pages.by_key(connection, self._site.id, listed)
-            queued = []
-            for key, (link, changed_at) in listed.items():
-                page = known.get(key) or new_page(self._site.id, link.url)
-                is_newer = bool(changed_at and changed_at > (page.fetched_at or changed_at))
-                is_waiting = page.state == State.PARKED or not page.id
-                if is_waiting or self._is_due(page) or (is_newer and page.lap < self._state.lap):
-                    self._queue(page, link, shape_of(link.url), LISTED, self._topic_bonus(link))
-                    queued.append(page)
-            self._save(connection, queued)
+        listed = {
+            link.key: (link, entry.changed_at)
+            for entry in entries
+            if not entry.is_sitemap and (link := self._reader.link_to(entry.url))
+        }
+        known = pages.by_key(connection, self._site.id, listed)
+        queued = []
+        for key, (link, changed_at) in listed.items():
+            page = known.get(key) or new_page(self._site.id, link.url)
+            is_newer = bool(changed_at and changed_at > (page.fetched_at or changed_at))
+            is_waiting = page.state == State.PARKED or not page.id
+            if is_waiting or self._is_due(page) or (is_newer and page.lap < self._state.lap):
+                self._queue(page, link, shape_of(link.url), LISTED, self._topic_bonus(link))
+                queued.append(page)
+        self._save(connection, queued)
 
     def follow(self, connection: Connection, sources: list[tuple[PageRecord, Digest]]) -> Followed:
         """Queues the links of pages just read."""

@@ -1,5 +1,6 @@
 """Notices that a site is down or is blocking us, so that a run stops instead of insisting."""
 
+from crawler.digest import MOST_LINKS_OF_NOTICE
 from crawler.exchange import FetchError
 from crawler.tally import Tally
 from crawler.visits import Visit
@@ -19,10 +20,19 @@ def explained(error: FetchError) -> str:
     return f"The site cannot be crawled: {error}. The last good data is kept."
 
 
+def _is_bare(visit: Visit) -> bool:
+    """Whether it could be a block notice in words that we do not know."""
+    digest = visit.digest
+    if digest is None or digest.extraction.products or digest.is_unwanted:
+        return False
+    return len(digest.links) <= MOST_LINKS_OF_NOTICE and visit.url == visit.page.url
+
+
 class Health:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
         self._strain = 0.0
+        self._has_seen_content = False
         self._answered = self._failed = self._products_answered = self._products_failed = 0
         self._last_failure: FetchError | None = None
         self._first_error: FetchError | None = None
@@ -45,9 +55,16 @@ class Health:
             if page.symptom != "error" or not self._answered:
                 self._failed += 1
                 self._strain += _STRAIN_OF_KNOWN_PAGE if page.fetched_at else 1
+        elif _is_bare(visit):
+            if page.kind == "product" and not (page.symptom and self._has_seen_content):
+                self._strain += _STRAIN_OF_KNOWN_PAGE
+                cause = f"product pages show no product and hardly a link, as at {page.url}"
+                self._last_failure = FetchError("emptied", cause)
+            self._answered += 1
         elif visit.error is None or (page.kind == "product" and visit.outcome == "missing"):
             self._answered += 1
             self._products_answered += page.kind == "product"
+            self._has_seen_content = True
             self._strain = 0
 
     def alarm(self) -> FetchError | None:

@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from catalog import clock, frontier, jobs, pages
+from catalog.database import in_chunks
 from catalog.home import Home
 from catalog.jobs import Job
 from catalog.pages import PageRecord, State
@@ -24,6 +25,8 @@ from crawler.visits import Visit
 # After a longer break, what the lap has fetched is too old to count.
 RESUME_WITHIN = 6 * clock.HOUR
 _FRUITLESS_REVISIT = 7 * clock.DAY
+_DEAD_REVISIT = clock.DAY
+_SITEMAPS_AT_ONCE = 2  # each can take tens of megabytes
 _BOOKKEEPING_SECONDS = 2
 
 
@@ -46,6 +49,7 @@ class Lap:
         self._discovery = Discovery(site, self.state, self._focus)
         self._budget = site.options.max_pages or home.settings.crawl.max_pages
         self._taken: set[int] = set()
+        self._open_sitemaps: set[int] = set()
         self._only_keys: set[int] | None = None
         self._believed: set[str] = set()
         self._adopts_spec_pages = False
@@ -69,10 +73,10 @@ class Lap:
                 state.is_full = wants_full or state.lap == 0
                 state.lap, state.is_unfinished = state.lap + 1, True
             frontier.queue_unsettled(connection, site.id, state.lap)
+            self._discovery.seed_sitemaps(connection, sitemaps)
             if not is_resumed:
                 frontier.queue_known(connection, site.id, state)
             self._discovery.seed(connection, [start_url])
-            self._discovery.seed_sitemaps(connection, sitemaps)
             self._keep_books(connection)
 
     def begin_push(self, urls: Sequence[str]) -> set[int]:
@@ -86,6 +90,8 @@ class Lap:
 
     def step(self, visits: list[Visit], wanted: int) -> Step:
         """Commits visits with the heartbeat, and takes up to `wanted` more pages."""
+        if self._only_keys is None:
+            self._follow_sitemaps(visits)
         with self._home.database.writing() as connection:
             self.check_still_ours(connection)
             rows = self._record(connection, visits) if visits else []
@@ -108,6 +114,10 @@ class Lap:
             judgement = losses.judge(connection, self._site.id, self._home.settings.crawl)
             self._believed = judgement.believed
             frontier.queue_held(connection, self._site.id, judgement.believed)
+            if self._only_keys is not None:  # a push answers only for its own pages
+                pushed = pages.by_key(connection, self._site.id, self._only_keys)
+                if all(page.state != State.HELD for page in pushed.values()):
+                    return judgement._replace(complaint=None)
         return judgement
 
     def has_products(self) -> bool:
@@ -126,6 +136,16 @@ class Lap:
         if before != self.state.recipe:
             frontier.forget_readings(connection, self._site.id)
         return before != self.state.recipe
+
+    def _follow_sitemaps(self, visits: list[Visit]) -> None:
+        """In short transactions, so that other writers get their turn. It is safe to repeat."""
+        for visit in visits:
+            self._open_sitemaps.discard(visit.page.id)
+            for entries in in_chunks(visit.entries or []):
+                with self._home.database.writing() as connection:
+                    if not jobs.heartbeat(connection, self._job.id, self._tally.as_stats()):
+                        raise Stopped
+                    self._discovery.follow_sitemap(connection, entries)
 
     def _record(self, connection: Connection, visits: list[Visit]) -> list[Row]:
         first_fetches = {visit.page.id for visit in visits if visit.page.fetched_at is None}
@@ -154,7 +174,9 @@ class Lap:
         frontier.shift_shapes(connection, site_id, focus.take_shifts())
         sources = [(visit.page, visit.digest) for visit in visits if visit.digest]
         fruitful, leading = self._discovery.follow(connection, sources)
-        fruitless = []
+        fruitless = [v.page for v in visits if v.page.kind == "dead" and v.page.id in first]
+        for page in fruitless:
+            page.revisit_seconds = _DEAD_REVISIT
         for page, _ in sources:
             if page.id in fruitful:
                 focus.reward(page.family)
@@ -163,9 +185,6 @@ class Lap:
                 page.revisit_seconds = _FRUITLESS_REVISIT
                 fruitless.append(page)
         pages.save(connection, fruitless, "revisit_seconds")
-        for visit in visits:
-            if visit.entries:
-                self._discovery.follow_sitemap(connection, visit.entries)
         frontier.unpark(connection, site_id, self.state.lap, focus.take_revived())
 
     def _take(self, connection: Connection, wanted: int) -> tuple[list[PageRecord], bool]:
@@ -179,8 +198,12 @@ class Lap:
                 taken.append(page)
             elif self.is_budget_spent:
                 continue
+            elif page.kind == "sitemap" and self._only_keys is None:
+                if len(self._open_sitemaps) < _SITEMAPS_AT_ONCE:
+                    self._open_sitemaps.add(page.id)
+                    taken.append(page)
             elif self._focus.admit(page):
-                self._budget -= page.kind != "sitemap"
+                self._budget -= 1
                 taken.append(page)
             else:
                 page.state = State.PARKED

@@ -17,7 +17,8 @@ MOST_LINKS = 5000
 _LONGEST_ANCHOR = 100
 _MOST_TARGETS_OF_A_NAME = 2
 _URL_PARTS = re.compile("[/?&=.]")
-_LINKS = "a[href], area[href], link[rel=next][href], link[rel=canonical][href]"
+_LINKS = "a, area, frame, link[rel=next], link[rel=canonical], meta[http-equiv=refresh i]"
+_REFRESH = re.compile(r"""url\s*=\s*["']?([^"']+)""", re.IGNORECASE)
 
 
 class Link(NamedTuple):
@@ -43,7 +44,7 @@ class LinkReader:
         pictured = set()
         for node in page.tree.css(_LINKS)[:MOST_LINKS]:
             attributes = node.attributes
-            href = (attributes.get("href") or "").strip()
+            href = _address(attributes)
             if not href or href[0] == "#" or "nofollow" in (attributes.get("rel") or "").lower():
                 continue
             base = root if href.startswith(("/", "http://", "https://")) else folder
@@ -72,8 +73,17 @@ class LinkReader:
             return None
         if self._scope.refusal(url, "page"):
             return None
-        rest = url.split("/", 3)[3].lower()
-        _, dot, extension = rest.partition("?")[0].rpartition(".")
-        if (dot and extension in NOT_PAGES) or not ACTIONS.isdisjoint(_URL_PARTS.split(rest)):
+        path, _, query = url.split("/", 3)[3].lower().partition("?")
+        _, dot, extension = path.rpartition(".")
+        # Deeper in a path, `basket` or `register` is more likely something that the shop sells.
+        parts = _URL_PARTS.split("/".join([*path.split("/")[:2], query]))
+        if (dot and extension in NOT_PAGES) or not ACTIONS.isdisjoint(parts):
             return None
         return fingerprint(url), url
+
+
+def _address(attributes: dict[str, str | None]) -> str:
+    if "http-equiv" in attributes:
+        found = _REFRESH.search(attributes.get("content") or "")
+        return found[1].strip() if found else ""
+    return (attributes.get("href") or attributes.get("src") or "").strip()

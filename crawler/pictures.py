@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,7 +18,8 @@ from crawler.thumbnails import thumbnail
 from crawler.visits import status_error
 from crawler.workers import Workers
 
-_BATCH = 100
+# A batch is stored when all of it is fetched, so a slow host gets small ones.
+_SMALL_BATCH, _LARGE_BATCH = 16, 100
 _POLL_SECONDS = 1
 # A host that refuses this many pictures in a row is only sampled, until one works again.
 _MOST_FAILURES = 30
@@ -38,6 +40,7 @@ class Pictures:
         self._lanes = asyncio.Semaphore(max(1, home.settings.crawl.concurrency // 2))
         self._failures: Counter[str] = Counter()  # in a row, by host
         self._given_up: set[int] = set()  # hashes of addresses
+        self._batch = _SMALL_BATCH
         self.walk_ended = asyncio.Event()
 
     async def run(self, page_ids: Collection[int] | None = None) -> None:
@@ -53,7 +56,9 @@ class Pictures:
         while wanted := await asyncio.to_thread(self._wanted, after_id, page_ids):
             after_id = wanted[-1][0]
             urls = [url for url in {url for _, url in wanted} if hash(url) not in self._given_up]
+            started = time.monotonic()
             fetched = await asyncio.gather(*map(self._fetch, urls))
+            self._batch = _LARGE_BATCH if time.monotonic() - started < 3 else _SMALL_BATCH
             if small := {url: webp for url, webp in zip(urls, fetched, strict=True) if webp}:
                 await asyncio.to_thread(self._store, small)
                 self._tally.counts["images"] += len(small)
@@ -78,7 +83,7 @@ class Pictures:
 
     def _wanted(self, after_id: int, page_ids: Collection[int] | None) -> list[tuple[int, str]]:
         with self._home.database.reading() as connection:
-            return wanted_pictures(connection, self._site_id, after_id, _BATCH, page_ids)
+            return wanted_pictures(connection, self._site_id, after_id, self._batch, page_ids)
 
     def _store(self, small: dict[str, bytes]) -> None:
         with self._home.database.writing() as connection:

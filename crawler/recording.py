@@ -79,6 +79,8 @@ class Recording:
         page.state = State.DONE
         if visit.outcome == "failed":
             page.state, page.symptom = State.FAILED, page.symptom or "error"
+        elif visit.outcome == "unchanged" and page.content is None:
+            page.state = State.QUEUED  # it was asked for afresh while this request was open
         elif visit.outcome == "unchanged":
             self._accept(visit, page.kind, page.gist)
             if page.kind == "product":
@@ -105,7 +107,10 @@ class Recording:
         is_alone = page.kind == "product" or (page.kind == "specs" and self._adopts_spec_pages)
         if digest.extraction.spec_page_of and not is_alone:
             return self._accept(visit, "specs", gist)
-        if original_id := originals.original_of(page, likeness) or self._awaited_original(visit):
+        original_id = originals.original_of(page, likeness)
+        if original_id and page.kind != "product" and self._takes_over(page, original_id):
+            originals.forget(self._pages[original_id])
+        elif original_id := original_id or self._awaited_original(visit):
             self._give_up_offers(page)
             self._accept(visit, "duplicate", gist)
             self._set_original(page, original_id)
@@ -124,18 +129,34 @@ class Recording:
         )
         return originals.remember(page, likeness)
 
+    def _takes_over(self, page: PageRecord, original_id: int) -> bool:
+        """A copy of a page that is missing is where that page has moved to."""
+        original = self._page(original_id)
+        if original.symptom != losses.MISSING:
+            return False
+        hand_over(self._connection, original.id, page.id)
+        self._give_up_offers(original)
+        original.kind, original.state = "gone", State.DONE
+        original.symptom = original.held_since = original.content = None
+        original.etag = original.last_modified = None
+        return True
+
+    def _page(self, id: int) -> PageRecord:
+        if id not in self._pages:
+            self._pages |= pages.by_id(self._connection, [id])
+        return self._pages[id]
+
     def _awaited_original(self, visit: Visit) -> int | None:
         """The page that this one copied, if it is too early to say that they have parted."""
         page = visit.page
         if page.kind != "duplicate" or page.original_id is None:
             return None
-        id = page.original_id
-        original = self._pages.get(id) or pages.by_id(self._connection, [id]).get(id)
-        if original and original.kind == "product" and original.state != State.DONE:
+        original = self._page(page.original_id)
+        if original.kind == "product" and original.state != State.DONE:
             visit.etag = visit.last_modified = visit.content = None
-            return id
-        if original and original.kind in ("gone", "duplicate"):
-            hand_over(self._connection, id, page.id)
+            return original.id
+        if original.kind in ("gone", "duplicate"):
+            hand_over(self._connection, original.id, page.id)
         return None
 
     def _record_no_product(self, visit: Visit) -> None:

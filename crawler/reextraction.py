@@ -9,7 +9,7 @@ from catalog.home import Home
 from catalog.likenesses import Likeness, save_likenesses
 from catalog.pages import PageRecord, Snapshot
 from catalog.sites import Site
-from crawler.digest import Digest, Digester
+from crawler.digest import Digest, Digester, drop_bad_rows
 from crawler.duplicates import identity_of
 from crawler.exchange import FetchError
 from crawler.extract import join_pages
@@ -58,11 +58,10 @@ async def _read(workers: Workers, snapshots: list[Snapshot | None]) -> Digest | 
         main, *others = [await workers.digest(each.url, each.html) for each in snapshots if each]
     except FetchError:
         return None
-    if not main.extraction.products:
-        return None
-    for other in others:
+    for other in others if main.extraction.products else ():
         main.extraction = join_pages(main.extraction, other.extraction)
-    return main
+    drop_bad_rows(main.extraction)
+    return main if main.extraction.products else None
 
 
 def _store(home: Home, site: Site, read: list[tuple[PageRecord, Digest]]) -> dict[str, int]:

@@ -85,7 +85,8 @@ class Run:
             if isinstance(error, Postponed):
                 self._tally.note_error(error)
                 retry_at = error.retry_at or clock.now() + POSTPONE_SECONDS
-            verdict = Verdict("failed", explained(error), is_down=True, retry_at=retry_at)
+            message = explained(error) if self._job.covers_site else f"The push failed: {error}."
+            verdict = Verdict("failed", message, is_down=True, retry_at=retry_at)
         except UserError as error:
             verdict = Verdict("failed", str(error))
         except Exception as error:

@@ -12,7 +12,7 @@ from catalog.pages import PageRecord
 from catalog.sites import Site
 from catalog.tables.base import fingerprint
 from catalog.urls import canonical
-from crawler.digest import Digest
+from crawler.digest import Digest, drop_bad_rows
 from crawler.exchange import FetchError, Postponed, Reply
 from crawler.extract import Extraction, decode, join_pages
 from crawler.extract.documents import MAX_CHARACTERS, document_text
@@ -60,6 +60,11 @@ class Visitor:
 
     async def visit(self, page: PageRecord) -> Visit:
         """Any fault is told in the result, except that the site wants to be left alone."""
+        if page.kind == "product" and self._fetcher.scope.refusal(page.url, "page"):
+            # The operator has narrowed the site since, which takes its offers away.
+            return Visit(
+                page, "read", page.url, digest=Digest(Extraction("other"), is_unwanted=True)
+            )
         is_afresh = self.wants_links and page.kind not in (*OFFER_KINDS, "duplicate")
         visit = await self._visit(page, is_afresh=is_afresh or page.symptom not in (None, "error"))
         if visit.digest and visit.digest.extraction.products and page.kind != "specs":
@@ -120,6 +125,7 @@ class Visitor:
         )
         if second.digest and second.digest.extraction.products and second.url != visit.url:
             digest.extraction = join_pages(digest.extraction, second.digest.extraction)
+            drop_bad_rows(digest.extraction)
             visit.spec_visit = second
         elif second.outcome == "failed" and visit.page.kind == "product":
             # Half a product must not replace the whole one that we have.

@@ -42,7 +42,7 @@ class Workers:
             pool = self._pool
             try:
                 async with asyncio.timeout(_PATIENCE_SECONDS):
-                    return await asyncio.wrap_future(pool.submit(work, *arguments))
+                    return await asyncio.wrap_future(pool.submit(_tidily, work, *arguments))
             except (BrokenProcessPool, TimeoutError):
                 if pool is self._pool:
                     self.close()
@@ -76,6 +76,18 @@ def _prepare(site: Site) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_die_with_parent, daemon=True).start()
     _digester = Digester(site)
+    gc.disable()  # see `_tidily`
+
+
+def _tidily(work: Callable[..., T], *arguments: Any) -> T:
+    """A parsed page is a cycle that holds megabytes which the collector cannot see.
+
+    One collection after each task frees it while it is young, and none is wasted during the task.
+    """
+    try:
+        return work(*arguments)
+    finally:
+        gc.collect(0)
 
 
 def _die_with_parent() -> None:

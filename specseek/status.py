@@ -30,6 +30,11 @@ def describe(status: Status) -> str:
         header = ("SITE", "STARTED", "MODE", "RESULT", "SECONDS", *columns, "ERRORS")
         blocks.append(table([header, *(_run_cells(site, job) for site, job in runs)]))
     notes = [line for site, job in runs for line in _notes(site, job)]
+    notes += [
+        printable(f"{each.site.name}: {each.trouble}")
+        for each in status.sites
+        if each.trouble and all(job.message != each.trouble for job in each.runs)
+    ]
     return "\n\n".join([*blocks, "\n".join(notes)]).rstrip()
 
 

@@ -48,3 +48,15 @@ def test_sketches_estimate_resemblance():
     assert resemblance(sketch_of(STORY), sketch_of(STORY + " Seen 12 times")) > 0.8
     assert resemblance(sketch_of(STORY), sketch_of("一款轻薄的手机，续航很长。" * 5)) == 0
     assert resemblance(sketch_of(""), sketch_of("")) == 1
+
+
+def test_a_shop_that_moves_every_page_keeps_its_offers(shop, operator):
+    shop.stock(6)
+    operator.crawl()
+    before = {offer.name: offer.id for offer in operator.offers()}
+    shop.pages = {f"/new{path}": html for path, html in shop.pages.items() if path != "/"}
+    shop.pages["/"] = listing(shop.pages)
+    operator.configure(concurrency=1)
+    operator.crawl()
+    assert {offer.name: offer.id for offer in operator.offers()} == before
+    assert all("/new/" in offer.url for offer in operator.offers())

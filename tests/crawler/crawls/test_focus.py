@@ -157,3 +157,22 @@ def test_tracking_parameters_files_and_actions_cost_no_request(shop, operator):
 )
 def test_shapes(one, other, is_same):
     assert (shape_of(f"http://a{one}").key == shape_of(f"http://a{other}").key) == is_same
+
+
+def test_a_new_deny_pattern_takes_offers_away_until_it_is_lifted(shop, operator):
+    stock = shop.stock(3)
+    for deny, names in (([], stock), (["/1$"], {"Kettle 0", "Kettle 2"}), ([], stock)):
+        operator.set_options(deny=deny)
+        operator.crawl("incremental")
+        assert set(operator.prices()) == set(names)
+
+
+def test_a_front_page_that_refreshes_to_frames_is_followed(shop, operator):
+    stock = shop.stock(2)
+    shop.pages |= {
+        "/": page("Moved", head="""<meta http-equiv="Refresh" content="0; URL='/frames'">"""),
+        "/frames": '<html><frameset><frame src="/list"></frameset></html>',
+        "/list": shop.pages["/"],
+    }
+    operator.crawl()
+    assert operator.prices() == stock

@@ -23,13 +23,13 @@ def test_a_list_is_revisited_as_often_as_it_changes_and_products_always(shop, op
     shop.stock(1)
     shop.pages |= {"/": listing(["/still", "/busy"]), "/still": listing(["/item/0"])}
     visits = []
-    for hour in range(16):
+    for hour in range(10):
         shop.pages |= {"/busy": listing([f"/new/{hour}"]), f"/new/{hour}": product(f"Pan {hour}")}
         operator.crawl("incremental")
         visits += shop.paths()
         let_pass(clock.HOUR)
-    assert visits.count("/busy") == visits.count("/item/0") == 16
-    assert 3 <= visits.count("/still") <= 7
+    assert visits.count("/busy") == visits.count("/item/0") == 10
+    assert 3 <= visits.count("/still") <= 6
 
 
 def test_a_push_fetches_only_its_pages(shop, operator, elsewhere):

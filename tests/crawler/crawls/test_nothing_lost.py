@@ -25,7 +25,8 @@ def test_outages_and_block_pages_keep_every_product_searchable(shop, operator):
         (everywhere(Answer(503), spared=()), "robots.txt answers 503"),
         (everywhere(Answer(503)), "answers 503"),
         (everywhere(page("Access denied", "Please solve the captcha."), spared=()), "blocking us"),
-        (everywhere(page("Un instant", "Nous vérifions.")), "30 of 30 product pages show no"),
+        (everywhere(page("Un instant", "Nous vérifions.")), "product pages show no product"),
+        (everywhere(page("Closed", links("abcdefgh"))), "30 of 30 product pages show no"),
         (everywhere(Answer(403)), "blocking us"),
         (everywhere(Answer(404)), "30 of 30 product pages are missing"),
     ):
@@ -37,12 +38,14 @@ def test_outages_and_block_pages_keep_every_product_searchable(shop, operator):
     assert operator.prices() == stock | {"Kettle 3": 4}
 
 
-def test_a_site_that_blocks_us_is_not_asked_for_every_page(shop, operator):
+@pytest.mark.parametrize("answer", [Answer(403), page("Un instant")])
+def test_a_site_that_blocks_us_is_not_asked_for_every_page(shop, operator, answer):
     shop.stock(200)
     operator.crawl()
-    shop.override = everywhere(Answer(403))
-    operator.crawl(ends="failed")
-    assert len(shop.asked) < 50
+    shop.override = everywhere(answer)
+    for _ in range(2):
+        operator.crawl(ends="failed")
+        assert len(shop.asked) < 50
 
 
 def test_a_few_broken_pages_do_not_fail_the_run(shop, operator):
