@@ -24,6 +24,11 @@ CREATE TABLE api_tokens (
     CONSTRAINT uq_api_tokens_digest UNIQUE (digest)
 );
 
+CREATE TABLE brand_spellings (
+    brand_key INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL
+);
+
 CREATE TABLE clicks (
     id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
     made_at BIGINT NOT NULL,

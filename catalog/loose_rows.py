@@ -294,7 +294,7 @@ def _specs(value: Any) -> dict[str, str] | None:
 def _as_specs(values: dict[str, Any], depth: int = 0) -> dict[str, str]:
     if depth > _MOST_NESTING:
         raise UserError(f"specs are nested more than {_MOST_NESTING} deep")
-    specs = {}
+    specs: dict[str, str] = {}
     for label, value in values.items():
         if isinstance(value, dict):
             inner = _as_specs(value, depth + 1)

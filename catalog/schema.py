@@ -1,7 +1,7 @@
 """The tables as DDL, for reading. A database itself is made by the migrations."""
 
 from sqlalchemy import URL
-from sqlalchemy.schema import CreateIndex, CreateTable
+from sqlalchemy.schema import CreateIndex, CreateTable, ExecutableDDLElement
 
 from catalog.tables import metadata
 
@@ -14,7 +14,7 @@ def ddl(dialect_name: str) -> str:
     ]
     for table in metadata.sorted_tables:
         indexes = sorted(table.indexes, key=lambda index: str(index.name))
-        statements = [CreateTable(table), *map(CreateIndex, indexes)]
+        statements: list[ExecutableDDLElement] = [CreateTable(table), *map(CreateIndex, indexes)]
         text = "\n".join(f"{str(each.compile(dialect=dialect)).strip()};" for each in statements)
         blocks.append(text.replace(" \n", "\n").expandtabs(4))
     return "\n\n".join(blocks)

@@ -43,7 +43,9 @@ class _Step(NamedTuple):
     new_id: int = 0
 
 
-class ReplayingConnection(pymysql.Connection):  # type: ignore[type-arg,unused-ignore]
+class ReplayingConnection(pymysql.Connection):
+    _steps: list[_Step] | None  # None when the transaction cannot be replayed
+
     def __init__(
         self, session: Sequence[str], outage_seconds: Callable[[], float], **options: Any
     ) -> None:
@@ -164,7 +166,7 @@ class ReplayingConnection(pymysql.Connection):  # type: ignore[type-arg,unused-i
         )
         receipt = cursor.fetchone()
         super().rollback()
-        return receipt == (self._commits,)
+        return bool(receipt == (self._commits,))
 
     def _remember(self, step: _Step) -> None:
         if self._steps is None or self.autocommit_mode:
@@ -175,7 +177,7 @@ class ReplayingConnection(pymysql.Connection):  # type: ignore[type-arg,unused-i
             self._steps = None
 
     def _forget(self) -> None:
-        self._steps: list[_Step] | None = []  # None when the transaction cannot be replayed
+        self._steps = []
         self._remembered_bytes = 0
         self._has_written = False
 

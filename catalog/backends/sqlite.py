@@ -102,7 +102,7 @@ def _configure(connection: Any, _record: object) -> None:
     for pragma in (
         "synchronous = FULL",
         "foreign_keys = ON",
-        "mmap_size = 4000000000",
+        "cache_size = -16000",  # in KiB. Mapping the file would keep all that was read resident
         "journal_size_limit = 67108864",
     ):
         connection.execute(f"PRAGMA {pragma}")

@@ -54,6 +54,13 @@ def upgrade() -> None:
         **OPTIONS,
     )
     op.create_table(
+        "brand_spellings",
+        sa.Column("brand_key", ID, autoincrement=False, nullable=False),
+        sa.Column("name", TEXT, nullable=False),
+        sa.PrimaryKeyConstraint("brand_key", name="pk_brand_spellings"),
+        **OPTIONS,
+    )
+    op.create_table(
         "clicks",
         sa.Column("id", ID, nullable=False),
         sa.Column("made_at", sa.BigInteger(), nullable=False),
