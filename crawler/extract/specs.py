@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from catalog.attributes import clean_spec
+from catalog.currencies import PRICE_WORDS
+from catalog.phrases import split_list
 from crawler.extract.layout import Box, Layout, ancestry
 from crawler.extract.words import LABELS, Role, label_key, says
 
@@ -19,7 +21,9 @@ _MAX_FIELDS = 20
 _INLINE_PAIR = re.compile(r"([^:：]{1,40}?) ?(?:：|: |:(?=[^\d/])|(?<=\D):(?=\d)) ?(.+)")
 _LINE_BREAK = re.compile(r"(?<=[,;，；、:：])\n|\n(?=[,;，；、(（])")
 _HEADINGS = LABELS["spec_tab"] | LABELS["description"]
-_NOT_SPECS = LABELS["not_specs"] | LABELS["stock"] | LABELS["description"]
+_NOT_SPECS = frozenset(split_list(PRICE_WORDS["list_before"])).difference(
+    ["value", "normal", "list", "pvc"]  # these are also things that a product has, or is made of
+) | {label for kind in ("not_specs", "stock", "price", "description") for label in LABELS[kind]}
 _LETTER = re.compile(r"[^\W\d_]")
 _SENTENCE = re.compile(r"[!?。！？，]|\. \w+ \w+|(?: \S+){6}")
 

@@ -155,6 +155,11 @@ def test_a_label_with_no_value_is_no_spec():
     assert product(TITLE + PRICE + BUY + sheet).specs == {"Power": "9 W", "Colour": "Red"}
 
 
+def test_prices_are_no_specs():
+    sheet = "<ul><li>原价：¥60<li>现价：¥45<li>功率：9 W<li>颜色：红</ul>"
+    assert product(TITLE + PRICE + BUY + sheet).specs == {"功率": "9 W", "颜色": "红"}
+
+
 def test_a_review_form_is_not_a_spec_sheet():
     form = "<ul><li>Title: up to 40 letters<li>Verdict: be kind<textarea></textarea></ul>"
     assert product(TITLE + PRICE + BUY + form).specs == {}
