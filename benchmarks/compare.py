@@ -81,6 +81,8 @@ class Contest:
         port = who.service.port
         tasks = self._tasks(who, self.warming, rows).values()
         if warming := [calls[at % len(calls)] for at in range(_WARMING_CALLS) for calls in tasks]:
+            for call in warming[:_CHECKED_ANSWERS]:  # waits out a slow start, and shows any error
+                ask(port, call)
             drive(port, warming, warm_seconds, self.clients)
         for title, calls in self._tasks(who, self.timed, rows).items():
             self.rates[title][name] = rate = drive(port, calls, self.seconds, self.clients)

@@ -138,8 +138,6 @@ _worker_home = cache(Home)
 
 
 def _work(task: _Task[T], path: Path, ids: Ids) -> T:
-    home = _worker_home(path)
-    result = task(home, ids)
-    home.close()  # or each worker would end up with the whole SQLite file mapped
+    result = task(_worker_home(path), ids)
     gc.collect(0)
     return result

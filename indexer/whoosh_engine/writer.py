@@ -6,6 +6,7 @@ are copied straight to their places.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -31,13 +32,16 @@ def segment_arrays(parts: Sequence[Part]) -> Arrays:
     for first, part in zip(firsts, parts, strict=True):
         for key, entries in part.columns.items():
             columns[key].append((first, entries))
-    yield from column_arrays(columns, size)
 
-    hashes = distinct(np.concatenate([part.hashes[part.counts > 0] for part in parts]))
-    yield "hashes", hashes
-    ordinals = [_ordinals(part, hashes) for part in parts]
-    yield from _text_arrays(parts, ordinals, len(hashes))
-    yield from _posting_arrays(parts, ordinals, len(hashes), firsts)
+    # NumPy lets go of the interpreter's lock, so a thread puts a second core to work.
+    with ThreadPoolExecutor(1) as beside:
+        coded = beside.submit(lambda: list(column_arrays(columns, size)))
+        hashes = distinct(np.concatenate([part.hashes[part.counts > 0] for part in parts]))
+        yield "hashes", hashes
+        ordinals = [_ordinals(part, hashes) for part in parts]
+        texts = beside.submit(lambda: list(_text_arrays(parts, ordinals, len(hashes))))
+        yield from _posting_arrays(parts, ordinals, len(hashes), firsts)
+        yield from coded.result() + texts.result()
     yield "sequence_starts", starts_of(joined([part.sequence_lengths for part in parts]))
     for part, new in zip(parts, ordinals, strict=True):
         yield "sequence", np.append(new, np.int32(FIELD_GAP))[part.sequence]
