@@ -35,6 +35,7 @@ def worker_app() -> "Flask":
     app = create_app()
     with suppress(Unavailable):  # visitors are told of it with a 503
         app.extensions[EXTENSION].engine.warm()
+        app.extensions[EXTENSION].searcher.warm()
     gc.freeze()  # or full collections over the dictionaries would land in some search's time
     return app
 

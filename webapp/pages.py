@@ -59,7 +59,7 @@ def search() -> ResponseReturnValue:
 @blueprint.get("/products/<id:product_id>")
 def product(product_id: int) -> ResponseReturnValue:
     service = current_service()
-    found = find_product(service, product_id) or abort(404)
+    found = find_product(service, product_id, current_wording().language.code) or abort(404)
     if found.id != product_id:
         return redirect(f"/products/{found.id}", 301)
     note_click(service, product_id)
