@@ -58,7 +58,7 @@ class Contexts:
         version = f"{view.version} {rules}"
         if old and old.version == version and not self._is_outdated(old.vocabulary, view):
             return old
-        curated = Curated(home, old and old.curated)
+        curated = Curated(home, old.curated if old else None)
         if old and (curated.synonyms, curated.words) == (old.curated.synonyms, old.curated.words):
             thesaurus, vocabulary = old.vocabulary.thesaurus, old.vocabulary
         else:

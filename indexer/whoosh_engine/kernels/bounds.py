@@ -117,7 +117,8 @@ def score_bounds(
             for i in range(size):
                 own[i] = fixed * (own[i] != 0)
         _join(parent_kind, own, joined)
-    bounds, boosts = table[_ROOT], table[_BOOSTS]
+    bounds: Array = table[_ROOT]
+    boosts = table[_BOOSTS]
     for i in range(size):
         bounds[i] += boosts[i] * (bounds[i] != 0)
     if len(blocks):  # the last block may reach past the last row

@@ -33,6 +33,36 @@ def _marked_rows(marks: Array, most: int) -> Array:
 
 
 @kernel
+def _scanned_rows(index: Index, nodes: Array, filters: Array) -> Array:
+    """Where no list narrows the rows: all of them, less those that a required COLUMN rules out.
+
+    Reading a layer straight through is many times quicker than probing it for each row.
+    """
+    everything, at = len(index.sequence_starts) - 1, len(nodes) - 1
+    while at >= nodes[-1, k.FIRST] and nodes[at, k.KIND] != k.COLUMN:
+        at = at - 1 if nodes[at, k.KIND] == k.ALL else nodes[at, k.FIRST] - 1
+    rows = np.empty(everything, np.int32)
+    if at < nodes[-1, k.FIRST]:
+        for row in range(everything):
+            rows[row] = row
+        return rows
+    own, passes = filters[nodes[at, k.ARGUMENT] + 2 :], np.zeros(everything, np.uint8)
+    for start in range(own[0], own[1], everything):
+        layer = index.layers[start:]
+        for span in range(5, 5 + 2 * own[4], 2):
+            low, high = np.int32(own[span]), np.int32(own[span + 1])
+            for i in range(everything):
+                passes[i] |= (low <= layer[i]) & (layer[i] <= high)
+    for listed in index.listed_rows[own[2] : own[3]]:
+        passes[listed] = 1
+    count = 0
+    for row in range(everything):
+        rows[np.uint32(count)] = row
+        count += passes[row]
+    return rows[:count]
+
+
+@kernel
 def candidates(index: Index, nodes: Array, filters: Array) -> Array:
     """Rows that include every match: those of the rarest child of each ALL."""
     everything, root = len(index.sequence_starts) - 1, len(nodes) - 1
@@ -40,10 +70,7 @@ def candidates(index: Index, nodes: Array, filters: Array) -> Array:
     if most == 0:
         return np.empty(0, np.int32)
     if most == everything:
-        rows = np.empty(everything, np.int32)
-        for row in range(everything):
-            rows[row] = row
-        return rows
+        return _scanned_rows(index, nodes, filters)
     marks = np.empty(0, np.int64)
     needed = np.zeros(len(nodes), np.int64)
     needed[root] = 1
