@@ -137,15 +137,19 @@ class Wording:
         ordered = (SpecGroup(None, typed), *headed, SpecGroup(None, rest))
         return [group for group in ordered if group.specs]
 
+    def _size(self, card: Card) -> str:
+        stated = {
+            key: card.attributes[key]
+            for key, attribute in self.verticals.attributes.items()
+            if attribute.variant and key in card.attributes
+        }
+        if any(isinstance(value, list) for value in stated.values()):
+            return self.language.gettext("Various sizes")
+        return " + ".join(self.value(key, value) for key, value in stated.items())
+
     def variants(self, family: list[Card]) -> list[tuple[Card, str]]:
         """Each with its sizes, or with its whole name where sizes do not tell it from the rest."""
-        keys = [key for key, attribute in self.verticals.attributes.items() if attribute.variant]
-        sizes = [
-            " + ".join(
-                self.value(key, card.attributes[key]) for key in keys if key in card.attributes
-            )
-            for card in family
-        ]
+        sizes = list(map(self._size, family))
         return [
             (card, size if size and sizes.count(size) == 1 else self.named(card).name)
             for card, size in zip(family, sizes, strict=True)
