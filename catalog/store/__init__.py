@@ -3,7 +3,6 @@
 from catalog.store.changes import (
     PageSignals,
     confirm_pages,
-    images_wanted,
     refresh_site,
     remove_site_offers,
     retire_offers,
@@ -22,7 +21,6 @@ __all__ = [
     "check_row",
     "confirm_pages",
     "expire_stale",
-    "images_wanted",
     "recompose_if_outdated",
     "refresh_site",
     "remove_site_offers",

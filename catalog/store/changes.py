@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from catalog.database import in_chunks
 from catalog.home import Home
@@ -53,18 +53,6 @@ def confirm_pages(home: Home, connection: Connection, page_ids: Iterable[int]) -
     confirm = offers.update().values(checked_at=ledger.now, stale=False).where(~offers.c.retired)
     change_for(connection, confirm, offers.c.page_id, page_ids)
     compose(ledger, {offer.product_id for offer in stale})
-
-
-def images_wanted(connection: Connection, site_id: int) -> list[str]:
-    """The addresses of the source's images that have no thumbnail yet."""
-    wanted = (
-        select(func.min(offers.c.image))
-        .where(offers.c.site_id == site_id, ~offers.c.retired)
-        .where(offers.c.image_key.is_not(None), offers.c.thumbnail.is_(None))
-        .group_by(offers.c.image_key)
-        .order_by(func.min(offers.c.id))
-    )
-    return list(connection.scalars(wanted))
 
 
 def set_thumbnails(

@@ -6,6 +6,7 @@ from catalog import images, products, store
 from catalog.curation import add_rule, remove_rule
 from catalog.errors import UserError
 from catalog.home import Home
+from catalog.pictures import wanted_pictures
 from catalog.sites import update_site
 
 KETTLE = {"name": "Steel kettle", "sku": "K1", "url": "https://s.example/k", "price": 20}
@@ -183,12 +184,14 @@ def test_fields_are_cleaned(shelf):
 def test_thumbnails_reach_every_offer_with_that_image(shelf):
     image = {"image": "https://s.example/i.jpg"}
     shelf.put(KETTLE | image)
-    assert shelf.read(store.images_wanted, shelf.site()) == [image["image"]]
+    assert [url for _, url in shelf.read(wanted_pictures, shelf.site(), 0, 10, None)] == [
+        image["image"]
+    ]
     key = shelf.change(lambda _, connection: images.save_thumbnail(connection, b"webp"))
     shelf.change(store.set_thumbnails, shelf.site(), {image["image"]: key})
     shelf.put(KETTLE | image | {"price": 1}, MUG | image)
     assert [card.thumbnail for card in shelf.cards()] == [key, key]
-    assert shelf.read(store.images_wanted, shelf.site()) == []
+    assert [url for _, url in shelf.read(wanted_pictures, shelf.site(), 0, 10, None)] == []
     assert shelf.read(images.read_thumbnail, key) == b"webp"
 
 
