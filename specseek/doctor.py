@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from catalog import clock, jobs
@@ -12,7 +11,6 @@ from catalog.errors import UserError
 from catalog.home import Home
 from catalog.integrity import damage_in
 from catalog.schedules import next_run
-from catalog.settings import declared
 from catalog.site_status import site_statuses
 from catalog.sites import all_sites
 from indexer.condition import index_condition
@@ -64,11 +62,6 @@ def _settings(home: Home) -> Verdicts:
     next_run(settings.schedule.every, settings.schedule.time_zone, clock.now())
     proxy_test(settings.web.trusted_proxies)
     yield "ok", f"Settings and {len(home.verticals.all)} verticals are valid in {home.path}."
-    known = [setting.variable for setting in declared()] + ["SPECSEEK_HOME"]
-    for name in sorted(os.environ.keys() - known):
-        if name.startswith("SPECSEEK_"):
-            [closest] = get_close_matches(name, known, n=1, cutoff=0)
-            yield "warning", f"{name} is no setting. Did you mean {closest}?"
     if not settings.crawl.contact:
         yield "warning", "`contact` under [crawl] is empty, so a shop cannot reach you."
     if settings.web.public_url.startswith("https:") and not settings.web.trusted_proxies:

@@ -47,12 +47,14 @@ class Product(Card, kw_only=True):
         return [offer for offer in current if (offer.price, offer.currency) == lowest]
 
 
-def find_product(service: SearchService, product_id: int) -> Product | None:
+def find_product(
+    service: SearchService, product_id: int, language: str | None = None
+) -> Product | None:
     """After a merge, the product that took its place."""
     home = service.home
     with home.database.reading() as connection:
         current = products.current_id(connection, product_id)
-        detail = products.detail(home, connection, current) if current else None
+        detail = products.detail(home, connection, current, language) if current else None
     visible = service.visible([card.id for card in detail.family]) if detail else []
     if detail is None or detail.card.id not in visible:
         return None

@@ -66,9 +66,9 @@ def test_report(home):
 
 
 def test_doctor_passes_a_sound_folder_and_notices_a_mistyped_variable(stocked, monkeypatch):
+    assert "all 2 products" in run("doctor").stdout
     monkeypatch.setenv("SPECSEEK_DATABSE_URL", "x")
-    said = run("doctor").stdout
-    assert "all 2 products" in said and "Did you mean SPECSEEK_DATABASE_URL?" in said
+    assert "Did you mean SPECSEEK_DATABASE_URL?" in run("doctor", status=1).stdout
 
 
 @pytest.mark.parametrize("part", ["settings", "database", "index", "disk"])
