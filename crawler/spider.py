@@ -1,6 +1,6 @@
 """The one spider. What it crawls, and how, comes from the site's record in the database.
 
-scrapy crawl site -a site=shop [-a mode=incremental] [-o rows.jsonl]
+scrapy crawl site -a site=shop [-a mode=incremental] [-O rows.jsonl]
 scrapy crawl site -a job=17
 """
 

@@ -1,3 +1,5 @@
+import pytest
+
 from crawler.duplicates import resemblance, sketch_of
 from tests.crawler.crawls.shop import Answer, listing, product
 
@@ -8,6 +10,7 @@ def phone(name="Ridge X1 256GB", price=500, extra=""):
     return product(name, price, STORY + extra)
 
 
+@pytest.mark.usefixtures("each_database")
 def test_copies_collapse_into_one_offer_and_serve_as_fallbacks(shop, operator):
     shop.stock(4)
     copies = {"/p": phone(), "/mirror/p": phone(), "/p?view=full": phone(extra="<p>Seen 12 times")}

@@ -74,6 +74,7 @@ def test_long_pagination_is_followed_to_its_end_and_again_when_it_grows(shop, op
         assert operator.prices() == stock
 
 
+@pytest.mark.usefixtures("each_database")
 def test_a_deep_directory_is_not_taken_for_a_trap(shop, operator):
     stock = shop.stock(120)
     shop.pages["/"] = listing(["/item/0", *(f"/makers/{n}" for n in range(120))])
@@ -84,6 +85,7 @@ def test_a_deep_directory_is_not_taken_for_a_trap(shop, operator):
     assert operator.prices() == stock
 
 
+@pytest.mark.usefixtures("each_database")
 def test_sitemaps_find_unlinked_products_and_lastmod_brings_a_page_forward(shop, operator):
     def sitemap(tag, *entries):
         root = "urlset" if tag == "url" else "sitemapindex"

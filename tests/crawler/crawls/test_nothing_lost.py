@@ -74,6 +74,7 @@ def test_one_product_may_lose_its_price(shop, operator):
     assert operator.prices() == stock | {"Kettle 1": None}
 
 
+@pytest.mark.usefixtures("each_database")
 def test_a_lasting_loss_of_another_field_is_believed_in_the_end(shop, operator, let_pass):
     shop.stock(4)
     plain = dict(shop.pages)

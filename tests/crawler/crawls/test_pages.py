@@ -75,6 +75,7 @@ def test_snapshots_are_kept_within_their_retention(shop, operator, let_pass):
     assert snapshot("/item/0") and not snapshot("/item/1")
 
 
+@pytest.mark.usefixtures("each_database")
 def test_reextract_applies_new_rules_without_fetching(shop, operator, specseek):
     shop.pages = {
         "/": listing(["31.html", "/pan"]),

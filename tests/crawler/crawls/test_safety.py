@@ -57,6 +57,7 @@ def test_private_addresses(address):
     assert is_private_address(address)
 
 
+@pytest.mark.usefixtures("each_database")
 def test_limits_on_bytes_decompression_and_pixels(shop, operator):
     flood = b" " * 17 * 2**20
     shop.pages = {

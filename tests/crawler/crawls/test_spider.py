@@ -13,7 +13,7 @@ from tests.crawler.crawls.shop import Answer, page
 def test_scrapy_crawl_stores_a_site_and_feeds_its_rows(shop, operator, tmp_path, pytestconfig):
     stock = shop.stock(3)
     feed = tmp_path / "rows.jsonl"
-    command = [sys.executable, "-m", "scrapy", "crawl", "site", "-a", "site=shop", "-o", feed]
+    command = [sys.executable, "-m", "scrapy", "crawl", "site", "-a", "site=shop", "-O", feed]
     command += ["-a", "_job=1f", "-a", "_version=1"]  # as Scrapyd does
     done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
