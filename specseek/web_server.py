@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
+from granian.server.mp import WorkerProcess
 
 from catalog.errors import Unavailable
 from catalog.home import Home
@@ -65,7 +66,9 @@ def _share_metrics(port: str) -> None:
 
 def _main(address: str, port: str, workers: str, threads: str) -> None:
     _share_metrics(port)
-    _load_what_workers_share()
+    if sys.platform == "linux":  # elsewhere system libraries do not survive a fork
+        _load_what_workers_share()
+        WorkerProcess._spawn_method = "fork"  # granian has no setting for it
     Granian(
         "specseek.web_server:worker_app",
         factory=True,

@@ -3,6 +3,7 @@
 import json
 import re
 import signal
+import sys
 from urllib.request import Request as Call
 
 from axe_playwright_python.sync_playwright import Axe
@@ -114,6 +115,9 @@ def test_workers_share_metrics_and_write_their_logs_before_they_end(
         return sum(b'"/search"' in file.read_bytes() for file in files) == 2
 
     wait_for(both_workers_have_counted)
+    if sys.platform == "linux":  # they are forked, and so share its memory
+        web = server.part("specseek.web_server")
+        assert [worker.cmdline() for worker in web.children()] == [web.cmdline()] * 2
     count = f'specseek_request_seconds_count{{route="/search",status="200"}} {made}.0'
     assert all(count in call("metrics") for _ in range(6))
     call("search?q=kettle")
