@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Update, case, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Update, case, delete, event, func, insert, or_, select, update
 
 from catalog import clock
-from catalog.database import in_chunks
+from catalog.database import Database, in_chunks
 from catalog.pages import RECORDS, Kind, PageRecord, State, records
 from catalog.tables.crawl import crawl_states, pages
 
@@ -34,6 +35,19 @@ class CrawlState(msgspec.Struct):
     # For each URL shape and anchor word: pages fetched, and how many of them were products.
     shapes: dict[int, tuple[int, int]] = {}
     words: dict[str, tuple[int, int]] = {}
+
+
+def keep_caches_small(database: Database) -> None:
+    """For a crawl's process, whose connections would each grow with the site. Call it first.
+
+    A crawl seldom reads a page of the database twice, and the system caches the file anyway.
+    """
+
+    def shrink(connection: Any, *_: object) -> None:
+        connection.execute("PRAGMA cache_size = -2000")  # in KiB
+
+    if database.engine.dialect.name == "sqlite":
+        event.listen(database.engine, "checkout", shrink)
 
 
 def load_state(connection: Connection, site_id: int) -> CrawlState:

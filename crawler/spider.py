@@ -14,6 +14,7 @@ from scrapy import Spider
 
 from catalog import jobs, sites
 from catalog.errors import UserError
+from catalog.frontier import keep_caches_small
 from catalog.home import Home
 from catalog.jobs import Job
 from catalog.rows import Row
@@ -60,6 +61,7 @@ class SiteSpider(Spider):
         try:
             async with self._resources:
                 home = self._resources.enter_context(Home())
+                keep_caches_small(home.database)
                 job = self._started_job(home)
                 try:
                     self._run = await self._prepare(home, job)
