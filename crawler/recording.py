@@ -111,6 +111,10 @@ class Recording:
         if original_id and page.kind != "product" and self._takes_over(page, original_id):
             originals.forget(self._pages[original_id])
         elif original_id := original_id or self._awaited_original(visit):
+            # To lead to another product is to be missing, and a whole site may do so by mistake.
+            leads_elsewhere = page.kind == "product" and visit.url != page.url and gist != page.gist
+            if leads_elsewhere and self._holds(page, losses.MISSING):
+                return None
             self._give_up_offers(page)
             self._accept(visit, "duplicate", gist)
             self._set_original(page, original_id)

@@ -57,7 +57,9 @@ def overview(service: SearchService) -> Overview:
 def popular_searches(service: SearchService) -> list[str]:
     """Visitors wrote these, so only plain words that all stand in some product are shown."""
     asked = _most_asked(service, lessons_version(service.home.database.held()))
-    found = ((query, service.look_up(Request(query=query, limit=1, correct=False))) for query in asked)
+    found = (
+        (query, service.look_up(Request(query=query, limit=1, correct=False))) for query in asked
+    )
     return list(islice((query for query, result in found if result.total), MOST_POPULAR))
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from crawler.duplicates import resemblance, sketch_of
-from tests.crawler.crawls.shop import Answer, listing, product
+from tests.crawler.crawls.shop import Answer, listing, product, redirect
 
 STORY = "<p>" + " ".join(f"Feature {n} of this handset is described here." for n in range(30))
 
@@ -63,3 +63,15 @@ def test_a_shop_that_moves_every_page_keeps_its_offers(shop, operator):
     operator.crawl()
     assert {offer.name: offer.id for offer in operator.offers()} == before
     assert all("/new/" in offer.url for offer in operator.offers())
+
+
+def test_redirects_of_every_page_to_one_product_retire_nothing(shop, operator):
+    prices = shop.stock(8)
+    operator.crawl()
+    shop.pages["/promo"] = product("Deal of the day", 5)
+    shop.override = lambda path: redirect("/promo") if path.startswith("/item/") else None
+    operator.crawl(ends="failed")
+    assert len(operator.offers()) == len(prices)
+    shop.override = lambda path: None
+    operator.crawl()
+    assert operator.prices() == prices
