@@ -7,12 +7,13 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from catalog import jobs, pending
+from catalog import credentials, jobs, pending, sites
 from catalog.backends.sqlite import DatabaseDamaged, explained
 from catalog.copying import overwrite
 from catalog.database import Database, in_chunks
 from catalog.errors import UserError
 from catalog.ledger import read_counters
+from catalog.tables.admin import admin_secrets, admin_sessions, api_tokens
 from catalog.tables.products import counters
 from catalog.upsert import upsert
 
@@ -52,6 +53,9 @@ def replace_with(database: Database, copy: Database) -> None:
         for job in jobs.active(staged):
             jobs.finish(staged, job.id, "stopped", job.stats, "Under way when the backup was made.")
             jobs.resume_later(staged, job, 0)
+        # A password that was changed, or a token that was revoked, must not come back to life.
+        if sites.all_sites(live) and credentials.has_password(live):
+            overwrite(live, staged, (admin_secrets, admin_sessions, api_tokens))
         # Products take their IDs from this counter, and an old link must never lead to a new one.
         last_id = max(read_counters(each).get(_LAST_ID, 0) for each in (live, staged))
         upsert(staged, counters, [{"name": _LAST_ID, "number": last_id}], update=["number"])

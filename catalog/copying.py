@@ -34,10 +34,10 @@ def is_empty(connection: Connection) -> bool:
     return not any(connection.execute(select(table).limit(1)).first() for table in TABLES)
 
 
-def overwrite(source: Connection, target: Connection) -> None:
+def overwrite(source: Connection, target: Connection, tables: Sequence[Table] = TABLES) -> None:
     """Replaces every row of `target`, within its transaction."""
-    _clear(target)
-    for table in TABLES:
+    _clear(target, tables)
+    for table in tables:
         rows = source.execute(select(table).execution_options(yield_per=_ROWS_AT_ONCE))
         for some in rows.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in some])
@@ -65,8 +65,8 @@ def first_difference(source: Connection, target: Connection, progress: Progress)
     return None
 
 
-def _clear(connection: Connection) -> None:
-    for table in reversed(TABLES):
+def _clear(connection: Connection, tables: Sequence[Table] = TABLES) -> None:
+    for table in reversed(tables):
         connection.execute(delete(table))
 
 

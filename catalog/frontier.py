@@ -11,6 +11,7 @@ from catalog import clock
 from catalog.database import Database, in_chunks
 from catalog.pages import RECORDS, Kind, PageRecord, State, records
 from catalog.tables.crawl import crawl_states, pages
+from catalog.tables.products import offers
 
 # Turns. A link's turn is above `KNOWN`, and what we knew already comes before it.
 FIRST = -10_000
@@ -93,6 +94,14 @@ def queue_lone_spec_pages(connection: Connection, site_id: int) -> int:
     """Has spec pages that no product page claimed read afresh, and counts them."""
     lone = (pages.c.kind == "specs", pages.c.original_id.is_(None), pages.c.state == State.DONE)
     return connection.execute(_afresh(site_id).where(*lone)).rowcount
+
+
+def queue_pages_short_of_offers(connection: Connection, site_id: int) -> int:
+    """Has product pages that show more offers than they hold read afresh, and counts them."""
+    live = select(func.count()).where(offers.c.page_id == pages.c.id, ~offers.c.retired)
+    is_short = pages.c.offers > live.scalar_subquery()
+    wanted = (pages.c.kind == "product", pages.c.state == State.DONE, is_short)
+    return connection.execute(_afresh(site_id).where(*wanted)).rowcount
 
 
 def queue_ids(connection: Connection, site_id: int, page_ids: Iterable[int]) -> None:

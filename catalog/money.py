@@ -8,7 +8,9 @@ from catalog.settings import Settings
 _EXPONENTS = dict.fromkeys(
     ("BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "VND", "VUV"), 0
 ) | {"XAF": 0, "XOF": 0, "XPF": 0}
-_EXPONENTS |= dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), 3)
+# IQD has three too, but its fils are out of use, so 25.000 dinars are twenty-five thousand.
+THREE_DECIMALS = frozenset(("BHD", "JOD", "KWD", "LYD", "OMR", "TND"))
+_EXPONENTS |= dict.fromkeys((*THREE_DECIMALS, "IQD"), 3)
 UNKNOWN_CURRENCY = "XXX"
 
 

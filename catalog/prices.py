@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from catalog.currencies import CODES, PRICE_WORDS, SIGNS, currency_of, local_currency
+from catalog.money import THREE_DECIMALS
 from catalog.phrases import SPACED, any_phrase, split_list
 
 MAX_TEXT = 500  # characters read; a price is never further in
@@ -38,7 +39,6 @@ _MULTIPLIERS: dict[str, int] = PRICE_WORDS["multipliers"]
 _DOUBTFUL = frozenset(split_list(PRICE_WORDS["doubtful"]))
 _FREE = frozenset(split_list(PRICE_WORDS["free"]))
 _DECIMAL_POINT = frozenset(PRICE_WORDS["decimal_point"].split())
-_THREE_DECIMALS = frozenset(PRICE_WORDS["three_decimals"].split())
 _CAPITALS_ONLY = {code.lower() for code in CODES} - {
     sign for signs in PRICE_WORDS["signs"].values() for sign in split_list(signs)
 }
@@ -126,7 +126,7 @@ def find_prices(
             if not multiplier and len(each.number["digits"]) <= len(following.number["digits"]):
                 multiplier = following.number["multiplier"]
         currency = currency_of(sign, likely) if sign else hinted
-        has_point = currency in _THREE_DECIMALS or (
+        has_point = currency in THREE_DECIMALS or (
             currency in _DECIMAL_POINT and currency == likely and local in _DECIMAL_POINT
         )
         amount = _value(each.number["digits"], has_point or bool(multiplier))

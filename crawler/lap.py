@@ -120,6 +120,13 @@ class Lap:
                     return judgement._replace(complaint=None)
         return judgement
 
+    def reclaim_shared_offers(self) -> bool:
+        """An offer is kept by one of the pages that show it. If that lost it, another takes it."""
+        if not self._tally.counts["retired"]:
+            return False
+        with self._home.database.writing() as connection:
+            return frontier.queue_pages_short_of_offers(connection, self._site.id) > 0
+
     def has_products(self) -> bool:
         return self._focus.has_products
 

@@ -155,6 +155,8 @@ class Run:
         if judgement.believed:
             await self._beating(asyncio.sleep(self._home.settings.crawl.backoff))
             await self._walk.run()
+        if await self._in_thread(self._lap.reclaim_shared_offers):
+            await self._walk.run()
         return judgement.complaint
 
     def _tidy_up(self) -> None:

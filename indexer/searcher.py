@@ -104,7 +104,6 @@ class _Search:
         if reading.is_empty and not reading.filters and query.strip():
             match = NOTHING  # only punctuation
         self._plan = self.planner.plan(match, self.ranking)
-        self._may_relax = True
         if reading.sort and not request.sort and not self.ranking.wants_accessory:
             # The cheapest phone is not a phone case.
             products = All((match, Not(Term(terms.ACCESSORY))))

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from catalog import jobs, sites
+from catalog import credentials, jobs, sites, tokens
 from catalog.errors import UserError
 from catalog.home import Home
 from catalog.products import all_details
@@ -89,3 +89,21 @@ def test_both_work_while_serving(each_database, home, specseek, background, wait
     wait_for(lambda: found() == ["Steel kettle", "Steel mug"])
     assert [hit["id"] for hit in server.search("mug")] == [3]
     assert server.end(signal.SIGTERM) == 0
+
+
+def test_a_restore_revives_no_password_token_or_session(home, tmp_path):
+    store(home, "Kettle")
+    old = credentials.set_password(home)
+    session, token = credentials.open_session(home), tokens.create_token(home, "erp", ["push"])
+    back_up(home, tmp_path / "backup.zip")
+    tokens.revoke_token(home, "erp")
+    new = credentials.set_password(home)
+    restore(home, tmp_path / "backup.zip")
+    assert not any(
+        [
+            tokens.use_token(home, token),
+            credentials.is_session(home.database.held(), session),
+            credentials.is_password(home, old, 1),
+        ]
+    )
+    assert credentials.is_password(home, new, 1)

@@ -30,6 +30,19 @@ def test_copies_collapse_into_one_offer_and_serve_as_fallbacks(shop, operator):
     assert {heir.url, *heir.fallback_urls} == set(offer.fallback_urls)
 
 
+def test_an_offer_outlives_one_of_the_two_pages_that_show_it(shop, operator):
+    shop.stock(4)
+    for path in ("/a", "/bb"):
+        story = "<p>" + " ".join(f"{path}{n * len(path)}{path}" for n in range(200))
+        shop.pages[path] = product("Ridge X1", 500, story, sku="RX1")
+    shop.pages["/"] = listing(shop.pages)
+    operator.crawl()
+    [offer] = [offer for offer in operator.offers() if offer.sku == "RX1"]
+    del shop.pages[offer.url.removeprefix(shop.url)]
+    operator.crawl()
+    assert [each.id for each in operator.offers() if each.sku == "RX1"] == [offer.id]
+
+
 def test_variants_are_not_duplicates(shop, operator):
     names = ["Ridge X1 256GB", "Ridge X1 512GB", "Ridge X2 256GB"]
     shop.pages = {f"/p/{n}": phone(name) for n, name in enumerate(names)}
