@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE_KERNELS := $(BIN)/python -c 'from indexer.whoosh_engine.warming import *; warm_kernels()'
 
 .PHONY: demo install test lint services services-stop bench generated
 
@@ -38,8 +39,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(COMPILE_KERNELS)
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(COMPILE_KERNELS)
 	touch $@ .venv/installed

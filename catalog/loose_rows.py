@@ -32,6 +32,7 @@ _GTIN_LENGTHS = (8, 12, 13, 14)
 _BEST_RATING = 5
 _MOST_NESTING = 8
 _SHOWN_CHARACTERS = 60
+_ROUNDED = "a spreadsheet has rounded the {field} to {value}. Format that column as text"
 _ROUNDED_BY_SPREADSHEET = re.compile(r"\d[.,]\d+E\+\d+")
 # In `1.299` and `1,299` the mark may group thousands or start the decimals.
 _UNCLEAR_MARK = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,]| ?[万萬千])")
@@ -79,6 +80,8 @@ def row_from(
             extra[key] = value
         elif (field := heading.field) in _PLAIN_TEXT:
             fields[field] = value if type(value) is str else _text_of(field, value)
+        elif field == "gtin" and _is_rounded(value):
+            note(f"kept without its gtin: {_ROUNDED.format(field=field, value=value)}")
         elif field in _IDENTIFIERS:
             fields[field] = _identifier(field, value)
         elif field in PRICE_FIELDS:
@@ -223,12 +226,16 @@ def _text_of(field: str, value: Any) -> str:
     return str(value)
 
 
+def _is_rounded(value: Any) -> bool:
+    if type(value) is not str or "E+" not in value:
+        return False
+    return _ROUNDED_BY_SPREADSHEET.fullmatch(value.strip()) is not None
+
+
 def _identifier(field: str, value: Any) -> str:
     if type(value) is str:
-        if "E+" in value and _ROUNDED_BY_SPREADSHEET.fullmatch(value.strip()):
-            raise UserError(
-                f"a spreadsheet has rounded the {field} to {value}. Format that column as text"
-            )
+        if _is_rounded(value):
+            raise UserError(_ROUNDED.format(field=field, value=value))
         return value
     text = _text_of(field, value).removesuffix(".0")
     if field == "gtin":  # stored as a number, it has lost its leading zeros

@@ -64,7 +64,7 @@ def zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError) as error:
         zones = {zone.rpartition("/")[2].lower(): zone for zone in sorted(available_timezones())}
-        close = get_close_matches(name.rpartition("/")[2].lower(), zones, n=1)
+        close = get_close_matches(name.rpartition("/")[2].lower(), zones, n=1, cutoff=0.8)
         advice = f"Did you mean {zones[close[0]]}?" if close else "Give one like Asia/Shanghai."
         raise UserError(f"{name!r} is not a time zone. {advice}") from error
 

@@ -44,6 +44,7 @@ def convert(data: object, kind: type[T], origin: str) -> T:
         return msgspec.convert(data, kind, strict=False)
     except msgspec.ValidationError as error:
         message = str(error).replace("`$.", "`")
+        message = re.sub(r"Expected `str` matching regex .*(?= - at `)", "Wrong form", message)
         hint = _hint(message, msgspec.inspect.type_info(kind))
         raise UserError(f"{origin}: {message}{'. ' if hint else ''}{hint}") from error
 

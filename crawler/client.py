@@ -92,6 +92,8 @@ async def _body(response: aiohttp.ClientResponse, ask: Ask) -> bytes:
 
 def _explained(url: str, error: Exception) -> FetchError:
     if isinstance(error, aiohttp.ClientSSLError):
+        if getattr(error.os_error, "reason", None) == "WRONG_VERSION_NUMBER":
+            return FetchError("certificate", f"{url} does not speak HTTPS. Try its http:// address")
         return FetchError("certificate", f"{url} has no valid certificate: {error.os_error}")
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return FetchError("dns", f"the name {error.host} does not resolve")

@@ -30,6 +30,8 @@ def dated_name(stem: str) -> str:
 
 
 def back_up(home: Home, file: Path) -> None:
+    if file.is_file() and file.stat().st_size and not _is_backup(file):
+        raise UserError(f"{file} exists and is no backup. Give another name.")
     # Private, because it holds the admin's credentials.
     with replacing(file, mode=0o600) as stream, TemporaryDirectory(dir=home.path) as scratch:
         write_copy(home.database, Path(scratch, _DATABASE))
@@ -39,6 +41,13 @@ def back_up(home: Home, file: Path) -> None:
             archive.write(Path(scratch, _DATABASE), _DATABASE)
             for own in (*home.path.glob(_SETTINGS), *home.path.glob("verticals/*.toml")):
                 archive.write(own, own.relative_to(home.path))
+
+
+def _is_backup(file: Path) -> bool:
+    if not zipfile.is_zipfile(file):
+        return False
+    with zipfile.ZipFile(file) as archive:
+        return _DATABASE in archive.namelist()
 
 
 def restore(home: Home, file: Path) -> list[str]:

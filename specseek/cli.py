@@ -6,6 +6,7 @@ import os
 import pkgutil
 import sys
 import warnings
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,9 @@ class _Commands(click.Group):
                 if not any(param.name == "home" for param in command.params):
                     _home_option(command)
                 return command
+        close = get_close_matches(cmd_name, self.list_commands(ctx), n=1)
+        if close and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
         return None
 
     def invoke(self, ctx: click.Context) -> Any:

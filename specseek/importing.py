@@ -13,7 +13,11 @@ def import_feed(home: Home, feed: Feed, options: ImportOptions, *, fetches_image
     """Raises `UserError`, after keeping what was good, if the feed was not taken in full."""
     with progress_bar("Importing", "rows") as bar:
         report = ImportReport(feed, options, bar)
-        tally = Importer(home, options, report.remark, report.stored).run(feed)
+        try:
+            tally = Importer(home, options, report.remark, report.stored).run(feed)
+        except KeyboardInterrupt:
+            report.interrupted()
+            raise
     if (tally.good or tally.retired) and not options.dry_run:
         from specseek.indexing import make_searchable
 

@@ -7,7 +7,8 @@ from unicodedata import east_asian_width
 
 from catalog.jobs import Job
 
-_COUNTS = ("pages", "products", "added", "changed", "retired", "not_modified")
+_NOUNS = ("pages", "products")
+_COUNTS = (*_NOUNS, "added", "changed", "retired", "not_modified")
 
 
 def counted(number: int, noun: str) -> str:
@@ -30,9 +31,11 @@ def errors_of(job: Job) -> str:
 def outcome(job: Job) -> str:
     """`done: 12 pages, 10 products, 2 added; errors: timeout 1`"""
     counts = ", ".join(
-        f"{job.stats[name]:,} {name.replace('_', ' ')}"
+        counted(job.stats[name], name[:-1])
+        if name in _NOUNS
+        else f"{job.stats[name]:,} {name.replace('_', ' ')}"
         for name in _COUNTS
-        if job.stats.get(name) or (name in job.stats and name in _COUNTS[:2])
+        if job.stats.get(name) or (name in job.stats and name in _NOUNS)
     )
     text = f"{job.state}: {counts}" if counts else job.state
     if errors := errors_of(job):

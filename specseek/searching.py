@@ -7,6 +7,7 @@ from catalog.home import Home
 from indexer.engines import is_usable, open_engine
 from indexer.results import Result
 from indexer.searcher import Searcher
+from specseek.reports import printable
 
 
 def open_searcher(home: Home) -> Searcher:
@@ -33,8 +34,8 @@ def describe(result: Result, found: list[Card]) -> Iterator[str]:
         hit = hits[card.id]
         price = "" if card.price is None else f"{card.price:,} {card.currency or ''}"
         notes = [f"{hit.variants} variants"] * (hit.variants > 1) + ["partial match"] * hit.partial
-        # Crawled text must not reach the terminal's control sequences.
-        name = "".join(char for char in card.name if char.isprintable())
+        notes += ["sold out"] * all(offer.availability == "out_of_stock" for offer in card.offers)
+        name = printable(card.name)
         yield f"{card.id:>8}  {price:>14}  {name}" + "".join(f"  [{note}]" for note in notes)
         if result.explanation:
             parts = (f"{name} {score:+.2f}" for name, score in result.explanation.scores[card.id])

@@ -105,6 +105,7 @@ def supervise(
     is_up = False
     with until_stopped():
         try:
+            log.info("Starting. The first start after an install compiles the search code.")
             keeper.child = keeper.start()
             if not keeper.child.read_line():
                 raise UserError("The index could not be brought up to date.")

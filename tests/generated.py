@@ -21,9 +21,10 @@ def requirements():
 def settings_page():
     lines = [
         f"<!-- {NOTICE} -->\n# Settings\n",
-        "Settings live in `specseek.toml` in the data folder, which is `$SPECSEEK_HOME`, `--home` or",
-        "`~/.specseek`. The environment wins over the file: `contact` under `[crawl]` is",
-        "`SPECSEEK_CRAWL_CONTACT` there, and lists are comma-separated. Restart to apply a change.",
+        "Settings live in `specseek.toml` in the data folder, which is `$SPECSEEK_HOME`, `--home`",
+        "or `~/.specseek`. The environment wins over the file: `contact` under `[crawl]` is",
+        "`SPECSEEK_CRAWL_CONTACT` there, and lists are comma-separated. A running server loads an",
+        "edited file by itself.",
     ]
     tables = {}
     for setting in declared():

@@ -24,8 +24,6 @@ from catalog.settings.section import Section
 from catalog.settings.web import WebSettings
 from catalog.structured import convert, parse_toml, read_text
 
-Currency = Annotated[str, Meta(pattern="^[A-Z]{3}$")]
-
 
 class Settings(Section, frozen=True):
     database_url: Annotated[
@@ -35,11 +33,9 @@ class Settings(Section, frozen=True):
             " Empty means SQLite in the data folder."
         ),
     ] = ""
-    currency: Annotated[Currency, Meta(description="The currency that `rates` convert into.")] = (
-        "CNY"
-    )
+    currency: Annotated[str, Meta(description="The currency that `rates` convert into.")] = "CNY"
     rates: Annotated[
-        dict[Currency, Annotated[float, Meta(gt=0)]],
+        dict[str, Annotated[float, Meta(gt=0)]],
         Meta(
             description="What one unit of another currency is worth in `currency`, such as"
             " `{USD = 7.1}`. Prices with no rate are never compared across currencies."
@@ -122,6 +118,15 @@ def _checked(data: dict[str, Any], known: dict[str, Declared], origin: str) -> S
             raise
         default = msgspec.json.encode(setting.default).decode()
         raise UserError(f"{error}. {setting.help} The default is {default}.") from error
+    if "currency" in data or "rates" in data:
+        from catalog.currencies import CODES, currency_of
+
+        for code in sorted({settings.currency, *settings.rates} - CODES):
+            advice = (
+                f"Write {meant}." if (meant := currency_of(code)) else "Use one like CNY or USD."
+            )
+            key = "currency" if code == settings.currency else "rates"
+            raise UserError(f"{origin}: `{key}`: {code!r} is no currency code. {advice}")
     if "schedule" in data:
         from catalog.schedules import next_run
 

@@ -4,23 +4,17 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
+from catalog.currencies import SIGNS
 from catalog.text import fold
 from catalog.verticals import Attribute, Verticals
 from catalog.wordlists import any_word
 from indexer.query.numerals import NUMERAL, read_numeral
 
-# Each sign's currencies, likeliest first.
-_YUAN, _DOLLAR = ("CNY", "TWD", "JPY", "HKD"), ("USD", "CAD", "AUD", "NZD", "SGD", "HKD", "TWD")
-CURRENCY_SIGNS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(("元", "块", "块钱", "yuan", "¥"), _YUAN),
-    **dict.fromkeys(("$", "dollar", "dollars", "bucks"), _DOLLAR),
-    **dict.fromkeys(("rmb", "cny", "人民币"), ("CNY",)),
-    **dict.fromkeys(("usd", "美元", "美金"), ("USD",)),
-    **dict.fromkeys(("€", "eur", "euro", "euros", "欧元"), ("EUR",)),
-    **dict.fromkeys(("£", "gbp", "英镑"), ("GBP",)),
-    **dict.fromkeys(("₹", "inr", "rs"), ("INR",)),
-    **dict.fromkeys(("jpy", "yen", "日元"), ("JPY",)),
-}
+# The signs that shoppers type, each with its currencies, likeliest first.
+_TYPED_SIGNS = "元 块 yuan ¥ rmb cny 人民币 $ dollar dollars usd 美元 美金 € eur euro euros 欧元"
+_TYPED_SIGNS += " £ gbp 英镑 ₹ inr rs jpy yen 日元"
+CURRENCY_SIGNS = {sign: tuple(SIGNS[sign]) for sign in _TYPED_SIGNS.split()}
+CURRENCY_SIGNS |= {"块钱": CURRENCY_SIGNS["块"], "bucks": CURRENCY_SIGNS["$"]}
 _AT_MOST = (
     *("under", "below", "less than", "up to", "at most", "cheaper than", "no more than", "within"),
     *("lighter than", "smaller than", "<", "<=", "≤"),

@@ -38,6 +38,8 @@ def command(output: Path | None, form: str | None, source: str | None) -> None:
 
     name = output.name.lower() if output else ""
     suffix = name.removesuffix(".gz").rpartition(".")[2]
+    if not form and suffix in ("xls", "tsv", "ods", "xml"):
+        raise click.UsageError(f"Cannot write .{suffix}. Use one of .{', .'.join(_FORMATS)}.")
     form = form or (suffix if suffix in _FORMATS else "jsonl")
     if form == "xlsx" and output is None and sys.stdout.isatty():
         raise click.UsageError("Name the workbook with --output.")

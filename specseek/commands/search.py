@@ -21,7 +21,7 @@ def command(
     import msgspec
 
     from catalog.home import Home
-    from catalog.products import cards
+    from catalog.products import cards, product_count
     from indexer.results import Request
     from specseek.searching import describe, open_searcher
     from webapp.answers import search_answer
@@ -30,6 +30,8 @@ def command(
     with Home() as home:
         result = open_searcher(home).search(request)
         connection = home.database.held()
+        if not result.hits and not product_count(connection):
+            click.echo(f"{home.path} has no products yet. Add a site, or import a feed.", err=True)
         if as_json:
             answer = search_answer(connection, result, highlight=False)
             click.echo(msgspec.json.encode(answer).decode())

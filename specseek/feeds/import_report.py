@@ -22,6 +22,8 @@ class ImportReport:
         self._options = options
         self._bar = bar
         self._remarks = 0
+        self._stored = 0
+        self._has_prices = False
         self._previews_left = PREVIEW_ROWS if options.dry_run else 0
 
     def remark(self, line: int, reason: str) -> None:
@@ -33,9 +35,17 @@ class ImportReport:
 
     def stored(self, rows: list[Row]) -> None:
         self._bar.update(len(rows))
+        self._stored += len(rows)
+        self._has_prices = self._has_prices or any(row.price is not None for row in rows)
         for row in rows[: self._previews_left]:
             self._bar.write(msgspec.json.Encoder(decimal_format="number").encode(row).decode())
             self._previews_left -= 1
+
+    def interrupted(self) -> None:
+        if self._stored and not self._options.dry_run:
+            self._say(
+                f"Stopped with {counted(self._stored, 'row')} stored. Run it again to finish."
+            )
 
     def conclude(self, tally: Tally) -> None:
         if guess := self._feed.guessed_encoding:
@@ -44,6 +54,8 @@ class ImportReport:
             self._say("The file has offers of several sources. Without --source they stay apart.")
         if not (tally.good or tally.retired):
             return
+        if tally.good and not self._has_prices:
+            self._say("No row has a price. If a column holds them, head it `price` or `价格`.")
         counts = {"added": tally.added, "changed": tally.changed, "unchanged": tally.unchanged}
         counts |= {"retired": tally.retired} if self._options.replace else {}
         self._say(

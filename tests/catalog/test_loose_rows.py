@@ -104,12 +104,18 @@ def test_a_gtin_that_was_a_number_gets_its_zeros_back():
         ({"price": True}, "not a price"),
         ({"price": "5 USD", "currency": "EUR"}, "in USD, not in EUR"),
         ({"currency": "shells"}, "not a currency"),
-        ({"gtin": "4.00638E+12"}, "spreadsheet has rounded"),
+        ({"sku": "4.00638E+12"}, "spreadsheet has rounded"),
     ],
 )
 def test_a_bad_row_names_its_cause(fields, cause):
     with pytest.raises(UserError, match=cause):
         row_from({"name": "Kettle", **fields})
+
+
+def test_a_barcode_that_a_spreadsheet_rounded_costs_only_itself():
+    notes = []
+    row = row_from({"name": "Kettle", "条形码": "6.94249E+12"}, note=notes.append)
+    assert row == Row(name="Kettle") and "rounded the gtin" in notes[0]
 
 
 KEYS = st.sampled_from([*Row.__struct_fields__, "sale_price", "价格(万元)", "value", "x"])

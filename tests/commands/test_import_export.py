@@ -20,3 +20,22 @@ def test_a_feed_goes_in_from_a_pipe_and_out_to_a_file(specseek, home, tmp_path):
 
 def test_a_feed_with_nothing_to_import_fails(specseek):
     assert "no header" in specseek("import", "-", "--source", "a", input="x,y\n", status=1).stderr
+
+
+def test_a_price_column_that_was_not_recognised_is_pointed_out(specseek):
+    report = specseek("import", "-", "--source", "a", input="name,damage\nPan,5\n").stderr
+    assert "No row has a price" in report
+
+
+def test_a_backup_goes_into_a_new_folder_and_never_over_another_file(specseek, tmp_path):
+    specseek("backup", f"{tmp_path}/nightly/")
+    [backup] = (tmp_path / "nightly").iterdir()
+    specseek("backup", backup)
+    (notes := tmp_path / "notes.csv").write_text("mine")
+    assert "no backup" in specseek("backup", notes, status=1).stderr
+    assert notes.read_text() == "mine"
+
+
+def test_a_currency_setting_must_be_a_code(specseek, monkeypatch):
+    monkeypatch.setenv("SPECSEEK_CURRENCY", "RMB")
+    assert "Write CNY" in specseek("export", status=1).stderr

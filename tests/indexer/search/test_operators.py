@@ -103,8 +103,9 @@ def test_a_query_past_a_limit_is_refused_by_name(shop, query, limit):
 
 PIECES = [
     *("AND", "OR", "NOT", "NEAR/2", "(", ")", '"', "-", "+", "*", "?", " ", " ", ":", "..", "$"),
-    *("brand:", "name:", "price:", "updated:", "battery:", "site:", "sku:", "under ", "以下", "最便宜"),
-    *("iphone", "13", "0", "16+512", "g", "mah", "万", "三千", "手机", "shouji", "ﬁ", "\u200b", "e9"),
+    *("brand:", "name:", "price:", "updated:", "battery:", "site:", "sku:", "under "),
+    *("以下", "最便宜", "e9"),
+    *("iphone", "13", "0", "16+512", "g", "mah", "万", "三千", "手机", "shouji", "ﬁ", "\u200b"),
 ]  # fmt: skip
 
 
