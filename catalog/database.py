@@ -26,7 +26,10 @@ _MOST_PARAMETERS = 900
 
 
 class Backend(Protocol):
-    """What differs by database. Its engines raise `Unavailable` for faults outside our code."""
+    """What differs by database. Its engines raise `Unavailable` for faults outside our code.
+
+    Their execution option `explain` gives that error for one of the driver's, or None.
+    """
 
     engine: Engine
     outage_seconds: float

@@ -21,10 +21,17 @@ def rows_for(
     marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     rows: list[Any] = []
     for chunk in in_chunks(keys if isinstance(keys, Sequence) else sorted(keys)):
-        markers = ",".join([marker] * len(chunk))
-        result = connection.exec_driver_sql(f"{before}{markers}{after}", tuple(chunk))
-        rows += result.cursor.fetchall()
-        result.close()
+        # Past SQLAlchemy, whose result object would cost a search as much as the reading does.
+        cursor = connection.connection.cursor()
+        try:
+            cursor.execute(f"{before}{','.join([marker] * len(chunk))}{after}", tuple(chunk))
+            rows += cursor.fetchall()
+        except connection.dialect.loaded_dbapi.Error as error:
+            if explanation := connection.get_execution_options()["explain"](error):
+                raise explanation from error
+            raise
+        finally:
+            cursor.close()
     return rows
 
 

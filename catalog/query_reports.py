@@ -88,7 +88,7 @@ def _days(connection: Connection, since: int, count: int) -> tuple[list[Day], fl
     return list(days.values()), _share(sum(clickers.values()), sum(askers.values()))
 
 
-def _by_day(table: Any, since: int, *columns: Any) -> Select[Any]:
+def _by_day(table: Any, since: int, *columns: Any) -> Select[*tuple[Any, ...]]:
     start = (table.c.made_at - table.c.made_at % DAY).label("start")
     return select(start, *columns).where(table.c.made_at >= since).group_by("start")
 

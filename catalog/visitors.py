@@ -27,7 +27,7 @@ class Visitors:
         return (known or keep_first_secret(self._home, _KEY, secrets.token_hex())).encode()
 
     def _number(self, address: str | None) -> int:
-        return int.from_bytes(hmac.digest(self._key, _origin(address), "sha256")) % 2**_BITS
+        return int.from_bytes(hmac.digest(self._key, _origin(address), "sha256")) % (1 << _BITS)
 
 
 def _origin(text: str | None) -> bytes:

@@ -1,10 +1,12 @@
 """Completes what is being typed with brands, categories and models that the index holds now."""
 
+import msgspec
+
 from catalog.errors import UserError
-from catalog.products import cards
+from catalog.products import encoded_cards
 from catalog.text import aligned, is_han, squeeze
 from indexer.correction import correct
-from indexer.plan import All, Best, Label, Node, Not, Plan, Term
+from indexer.plan import NOTHING, All, Best, Label, Node, Not, Plan, Term
 from indexer.query import patterns
 from indexer.query.context import Context
 from indexer.query.cutting import tokenise
@@ -22,11 +24,22 @@ _COMPLETIONS = 12
 _UNFINISHED = 0.8  # a word that only starts with what is typed scores this share of a whole one
 
 
+class _Model(msgspec.Struct, gc=False):
+    """The part of a card that a suggestion shows."""
+
+    model: str
+
+
+_read_model = msgspec.json.Decoder(_Model).decode
+
+
 def suggest(text: str, context: Context) -> list[Suggestion]:
     text = as_plain_words(aligned(text[:LONGEST_TYPED])[0]) + " " * text.endswith(" ")
     if not squeeze(text):
         return []
-    headings, models = _headings(text, context), _models(text, context)
+    if (reading := _read(text, context)) is None:
+        return []
+    headings, models = _headings(text, context), _models(reading, context)
     # A few products that happen to start with `shouj` must not hide 手机.
     may_be_pinyin = (
         len(models) < MOST_SUGGESTIONS
@@ -38,19 +51,26 @@ def suggest(text: str, context: Context) -> list[Suggestion]:
         found: dict[str, list[Suggestion]] = {}
 
         def finds_something(candidate: str) -> bool:
-            found[candidate] = _models(candidate, context)
+            mended = _read(candidate, context)
+            found[candidate] = _models(mended, context) if mended else []
             return bool(found[candidate])
 
-        reading = understand(text, context)
         meant = correct(reading, context, finds_something, unfinished=not text.endswith(" "))
         if meant and not (models and meant.isascii()):
             headings = headings or _headings(meant, context)
             models += found.get(meant, [])
     headings += _popular(text, context)
-    distinct = {squeeze(each.text): each for each in reversed([*headings, *models])}
-    return [each for each in (*headings, *models) if distinct[squeeze(each.text)] is each][
-        :MOST_SUGGESTIONS
-    ]
+    distinct: dict[str, Suggestion] = {}
+    for each in (*headings, *models):
+        distinct.setdefault(each.text.lower().replace(" ", ""), each)
+    return list(distinct.values())[:MOST_SUGGESTIONS]
+
+
+def _read(text: str, context: Context) -> Reading | None:
+    try:
+        return understand(text, context)
+    except UserError:
+        return None
 
 
 def _headings(text: str, context: Context) -> list[Suggestion]:
@@ -88,14 +108,10 @@ def _allowed(match: Node, context: Context) -> Node:
     return All((match, Not(blocked))) if blocked else match
 
 
-def _models(text: str, context: Context) -> list[Suggestion]:
-    try:
-        reading = understand(text, context)
-    except UserError:
-        return []
+def _models(reading: Reading, context: Context) -> list[Suggestion]:
     ranking = rank(reading, context)
     match = ranking.match
-    if unfinished := _unfinished(text, reading, context):
+    if unfinished := _unfinished(reading.query, reading, context):
         match = Best((match, unfinished))
     plan = Plan(
         match=_allowed(match, context),
@@ -105,10 +121,12 @@ def _models(text: str, context: Context) -> list[Suggestion]:
         limit=MOST_SUGGESTIONS + 2,
         count=False,
     )
-    found = context.view.run(plan).ids
+    found = context.view.run(plan).ids if match != NOTHING else []
+    stored = encoded_cards(context.home.database.held(), found)
     return [
-        Suggestion(_shortened(as_plain_words(card.model)), "model", card.id)
-        for card in (cards(context.home.database.held(), found) if found else [])
+        Suggestion(_shortened(as_plain_words(_read_model(stored[id]).model)), "model", id)
+        for id in found
+        if id in stored
     ]
 
 

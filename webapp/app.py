@@ -1,7 +1,6 @@
 """The application factory."""
 
 from flask import Flask
-from werkzeug.routing import IntegerConverter
 
 from catalog.home import Home
 from webapp import (
@@ -17,24 +16,19 @@ from webapp import (
     write_api,
 )
 from webapp.metering import Meter
-from webapp.parameters import ID_PATTERN
 from webapp.proxies import behind_proxies
+from webapp.routing import Application
 from webapp.service import EXTENSION, SearchService
 
 MOST_FORM_BYTES = 500_000
-
-
-class _IdConverter(IntegerConverter):
-    regex = ID_PATTERN
 
 
 def create_app(home: Home | None = None) -> Flask:
     if home is None:
         home = Home()
         home.database.wait_out_outages(0)  # a visitor is better off with a prompt 503
-    app = Flask("webapp")
+    app = Application("webapp")
     app.config["MAX_CONTENT_LENGTH"] = MOST_FORM_BYTES
-    app.url_map.converters["id"] = _IdConverter
     app.extensions[EXTENSION] = service = SearchService(home)
     for part in (api, write_api, pages, feedback, discovery, monitoring, admin):
         app.register_blueprint(part.blueprint)

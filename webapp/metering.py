@@ -5,10 +5,10 @@ from functools import cache
 from time import perf_counter
 from typing import Any
 
-from flask import Flask
 from prometheus_client import CollectorRegistry, Histogram
 
 from webapp.recorder import Recorder
+from webapp.routing import Application
 
 # A view puts here, in the WSGI environment, the query and total of a search that is to be logged.
 SEARCHED = "specseek.searched"
@@ -16,7 +16,7 @@ _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 class Meter:
-    def __init__(self, app: Flask, recorder: Recorder) -> None:
+    def __init__(self, app: Application, recorder: Recorder) -> None:
         self._answer = app.wsgi_app
         self._recorder = recorder
         self.registry = CollectorRegistry()
@@ -29,7 +29,7 @@ class Meter:
         )
         self._observer = cache(lambda route, status: durations.labels(route, status[:3]).observe)
         rules = [rule.rule for rule in app.url_map.iter_rules()]
-        self._whole = {rule for rule in rules if "<" not in rule}
+        self._whole = app.fixed_paths
         starts = {rule.partition("<")[0] for rule in rules if "<" in rule}
         self._starts = sorted(starts, key=len, reverse=True)
 

@@ -75,6 +75,7 @@ class Mysql:
         # The `mysql` dialect recognises MariaDB, while the `mariadb` one refuses MySQL.
         url = self._url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"})
         engine = create_engine(url, max_overflow=-1, **ENGINE_OPTIONS)
+        engine.update_execution_options(explain=self._explanation)
 
         def connect(_dialect: object, _record: object, _args: object, options: Any) -> Any:
             try:
@@ -91,6 +92,9 @@ class Mysql:
         if not isinstance(error, pymysql.Error):
             return None
         context.is_disconnect = False  # our connections reconnect by themselves
+        return self._explanation(error)
+
+    def _explanation(self, error: pymysql.Error) -> Exception | None:
         if advice := _ADVICE.get(code_of(error)):
             cause = str(error.args[-1]).rstrip(".") or "The connection was lost"
             return Unavailable(f"Cannot use the database {self._url}: {cause}. {advice}")

@@ -35,6 +35,7 @@ class Sqlite:
         self.engine = create_engine(
             url.set(drivername="sqlite"),
             connect_args={"timeout": TURN_WAIT_SECONDS},
+            execution_options={"explain": lambda error: _explanation(error, self._file)},
             **ENGINE_OPTIONS,
         )
         event.listen(self.engine, "connect", _configure)

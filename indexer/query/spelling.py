@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 from typing import NamedTuple
 
+from catalog.text import is_han
 from indexer.query import pinyin
 from indexer.query.chinese_spelling import ChineseSpeller
 from indexer.query.cutting import Token
@@ -48,6 +49,7 @@ class Speller:
         is_begun = unfinished and bool(tokens) and tokens[-1].text.isascii()
         unsettled = [*unknown, *groups[-1:]] if is_begun else unknown
 
+        has_characters = any(is_han(token.text) for token in tokens)
         needed: list[list[Edit]] = []
         possible = ChineseSpeller(self._vocabulary, self._df).propose(groups, unsettled)
         for group in (unknown or words)[:MOST_CORRECTED_WORDS]:
@@ -55,9 +57,11 @@ class Speller:
             if group.is_known and not is_decisive:
                 continue
             edits = list(self._latin(tokens, tokens.index(group.tokens[0]), group.is_known))
-            if is_decisive:
+            # Whoever types characters has an input method, and means a product's letters as such.
+            if is_decisive and not (has_characters and group.is_known):
                 is_last = unfinished and group is groups[-1]
-                edits += self._pinyin(group.tokens, is_last, len(groups) <= _MOST_WITH_INITIALS)
+                initials = len(groups) <= (2 if has_characters else _MOST_WITH_INITIALS)
+                edits += self._pinyin(group.tokens, is_last, initials)
             if group.is_known:
                 possible += edits
             elif edits:

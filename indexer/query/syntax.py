@@ -66,6 +66,9 @@ _TOKEN = re.compile(
 )
 # Not the star of `2*4`, nor the question mark that ends a question.
 _WILDCARD = re.compile(rf"(?!.*[0-9]\*[0-9])(?=.*[a-z0-9])[^{HAN}]*(?:\*|\?[a-z0-9])[^{HAN}]*")
+_OPERATOR_SIGNS = re.compile(r'(?<![0-9])"|[“”「」*?]|(?<![^\s(（])[+-](?=\S)|(?<=[^\W\d])[:：]')
+_OPERATOR_WORDS = re.compile(r"\b(?:AND|OR|NOT|NEAR)\b")
+_MAY_HOLD_SYNTAX = re.compile('["“”「」*?:：+-]|AND|OR|NOT|NEAR')
 
 
 class _Broken(Exception):
@@ -84,8 +87,9 @@ def parse(query: str, fields: Container[str]) -> Clause:
 
 def as_plain_words(text: str) -> str:
     """`text` with nothing left that would be read as an operator."""
-    text = re.sub(r'(?<![0-9])"|[“”「」*?]|(?<![^\s(（])[+-](?=\S)|(?<=[^\W\d])[:：]', " ", text)
-    return " ".join(re.sub(r"\b(?:AND|OR|NOT|NEAR)\b", lambda op: op[0].lower(), text).split())
+    if _MAY_HOLD_SYNTAX.search(text):
+        text = _OPERATOR_WORDS.sub(lambda word: word[0].lower(), _OPERATOR_SIGNS.sub(" ", text))
+    return " ".join(text.split())
 
 
 class _Parser:

@@ -1,6 +1,7 @@
 """Reads plain words into groups. A product matches the words when it matches every group."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ DEVICE_SYNONYM = 0.9
 WRITTEN_AS_TYPED = 0.1
 
 _SHORTEST_COMPOUND_PART = 3
+_MOST_REMEMBERED_WORDS = 5000
 
 
 class Group(NamedTuple):
@@ -54,6 +56,9 @@ class WordReader:
         self._df = frequencies
         self._fillers = frozenset(map(fold, lists.get("fillers", ())))
         self._devices = {" ".join(stems_of(device)) for device in lists.get("devices", ())}
+        self._chinese_word = lru_cache(_MOST_REMEMBERED_WORDS)(
+            partial(_chinese_word, vocabulary, frequencies)
+        )
         self._cutter = WordCutter(vocabulary, frequencies, lists.get("units", ()))
 
     def groups(self, tokens: list[Token]) -> list[Group]:
@@ -147,7 +152,8 @@ class WordReader:
         tokens = words[at]
         text = tokens[0].text if len(tokens) == 1 else "".join([token.text for token in tokens])
         if is_han(text):
-            group = self._chinese_group(tokens, text)
+            node, weight, spellings, clues, is_known = self._chinese_word(text)
+            group = Group(node, weight, tokens, spellings, clues, is_known)
         elif len(tokens) > 1:
             group = self._code_group(tokens)
         elif text[0].isdigit():
@@ -158,30 +164,6 @@ class WordReader:
         if text in self._fillers and not (at and len(text) == 1 and text == "a"):
             return group._replace(is_optional=True)
         return group
-
-    def _chinese_group(self, tokens: list[Token], word: str) -> Group:
-        df = self._df
-        share = len(word) ** -HAN_OVERLAP
-        characters = [weighed(character, df, share) for character in word]
-        pairs = [weighed(pair(a, b), df, share * HAN_PAIR) for a, b in pairwise(word)]
-        parts = self._vocabulary.segmenter.parts(word) if len(word) > 2 else [word]
-        # A product that has a pair has its characters, so the pair carries their weight too.
-        required, at = list[Term](), 0
-        for part in parts:
-            if len(part) == 1:
-                required.append(characters[at])
-            else:
-                weight = pairs[at].weight + characters[at].weight + characters[at + 1].weight
-                required.append(Term(pairs[at].text, weight))
-            at += len(part)
-        return Group(
-            _all([*required]),
-            sum([term.weight for term in required]),
-            tokens,
-            [tuple(part) for part in parts],
-            characters + pairs,
-            all(df[term.text] for term in required),
-        )
 
     def _code_group(self, tokens: list[Token]) -> Group:
         stems = tuple([token.stem for token in tokens])
@@ -222,6 +204,32 @@ class WordReader:
             return group
         apart = [(stem(text[:cut]), stem(text[cut:])) for cut in cuts]
         return self._with_others(group, apart, share=1.0)
+
+
+def _chinese_word(
+    vocabulary: Vocabulary, df: Frequencies, word: str
+) -> tuple[Node, float, list[Stems], list[Term], bool]:
+    """The members of its `Group` that do not depend on where it stands."""
+    share = len(word) ** -HAN_OVERLAP
+    characters = [weighed(character, df, share) for character in word]
+    pairs = [weighed(pair(a, b), df, share * HAN_PAIR) for a, b in pairwise(word)]
+    parts = vocabulary.segmenter.parts(word) if len(word) > 2 else [word]
+    # A product that has a pair has its characters, so the pair carries their weight too.
+    required, at = list[Term](), 0
+    for part in parts:
+        if len(part) == 1:
+            required.append(characters[at])
+        else:
+            weight = pairs[at].weight + characters[at].weight + characters[at + 1].weight
+            required.append(Term(pairs[at].text, weight))
+        at += len(part)
+    return (
+        _all([*required]),
+        sum([term.weight for term in required]),
+        [tuple(part) for part in parts],
+        characters + pairs,
+        all(df[term.text] for term in required),
+    )
 
 
 def _reweighed(node: Node, weight: float) -> Node:

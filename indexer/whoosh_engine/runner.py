@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from indexer.arrays import Mask
-from indexer.plan import Matches, Plan
+from indexer.plan import NOTHING, Matches, Plan
 from indexer.whoosh_engine.counting import Found, Labels, Tally, histogram
 from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
 from indexer.whoosh_engine.kernels import layout as k
@@ -31,7 +31,8 @@ class Runner:
         return counts
 
     def run(self, plan: Plan) -> Matches:
-        program = Program(plan.match, [node for _, node in plan.choices], plan.boosts)
+        boosts = plan.boosts if plan.limit and plan.match is not NOTHING else ()
+        program = Program(plan.match, [node for _, node in plan.choices], boosts)
         if plan.count or plan.facets or plan.histograms:
             return self._counted(plan, program)
         return self._uncounted(plan, program)
