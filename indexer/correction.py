@@ -12,7 +12,7 @@ from indexer.query.spelling import Proposals, Speller
 from indexer.query.understanding import Reading, understand
 
 MOST_TRIALS = 5
-MOST_CHANCE_MATCHES = 200
+_MOST_CHANCE_MATCHES = 200
 _LEAST_GAIN = 10
 
 
@@ -36,13 +36,16 @@ def correct(
     return apply(reading.query, sure) if sure else None
 
 
-def mend_stray_character(reading: Reading, context: Context, total: int) -> str | None:
+def mend_stray_character(reading: Reading, context: Context, found: int) -> str | None:
     """A better query for one whose few matches hold its characters only by chance, or None.
 
     鼠际 is in `星际争霸游戏鼠标`, and is still a slip for 鼠标.
     """
     speller = ChineseSpeller(context.vocabulary, context.frequencies)
-    if total > MOST_CHANCE_MATCHES or not speller.has_unseen_joint(reading.groups):
+    if found > _MOST_CHANCE_MATCHES or not speller.has_unseen_joint(reading.groups):
+        return None
+    total = max(found, count_matching(context.view, reading.groups))  # with no filter
+    if total > _MOST_CHANCE_MATCHES:
         return None
     brands = sum(bool(group.brand) for group in reading.groups)
     for edit in speller.propose(reading.groups)[:MOST_TRIALS]:

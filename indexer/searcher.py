@@ -8,7 +8,7 @@ from catalog.cards import Card
 from catalog.errors import UserError
 from catalog.home import Home
 from indexer import terms
-from indexer.correction import MOST_CHANCE_MATCHES, correct, mend_stray_character
+from indexer.correction import correct, mend_stray_character
 from indexer.engine import Engine
 from indexer.explain import explain
 from indexer.facets import suited_facets
@@ -16,7 +16,7 @@ from indexer.highlight import highlight
 from indexer.plan import NOTHING, All, Ids, Matches, Node, Not, Plan, Term
 from indexer.planning import Planner
 from indexer.query.context import Context, Contexts
-from indexer.query.probes import count_matching, matching
+from indexer.query.probes import matching
 from indexer.query.understanding import understand
 from indexer.ranking import Ranking, partial_match, rank
 from indexer.results import MOST_HITS_PER_PAGE, MOST_RESULTS, Hit, Request, Result, Suggestion
@@ -117,11 +117,8 @@ class _Search:
         reading, context, total = self.reading, self._context, self.matches.total
         if not reading.groups or context.curated.pinned(reading.query):
             return None
-        if reading.strict or self.planner.is_narrowed:
-            if total > MOST_CHANCE_MATCHES:
-                return None
-            total = max(total, count_matching(context.view, reading.groups))
-        if total:
+        is_filtered = bool(reading.strict or self.planner.is_narrowed)
+        if total or (is_filtered and matching(context.view, reading.groups) is not None):
             return mend_stray_character(reading, context, total)
         return correct(reading, context, partial(_finds_something, context))
 

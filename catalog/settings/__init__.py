@@ -113,11 +113,13 @@ def _checked(data: dict[str, Any], known: dict[str, Declared], origin: str) -> S
     try:
         settings = convert(data, Settings, origin)
     except UserError as error:
-        place = re.search(r"(?:at|in) `([\w.]+)[^`]*`$", str(error))
+        place = re.search(r"(?:at|in) `([\w.]+)[^`]*`(?:$|\. )", str(error))
         if not (setting := place and known.get(place[1])):
             raise
         default = msgspec.json.encode(setting.default).decode()
-        raise UserError(f"{error}. {setting.help} The default is {default}.") from error
+        raise UserError(
+            f"{str(error).rstrip('.')}. {setting.help} The default is {default}."
+        ) from error
     if "currency" in data or "rates" in data:
         from catalog.currencies import CODES, currency_of
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, repeat
 
 from catalog.text import is_han
 from indexer.plan import All, Term
@@ -100,8 +100,8 @@ class ChineseSpeller:
         if token.text in _NUMERALS:
             chars[1:] = [char for char in chars[1:] if char not in _NUMERALS]
         before, after = tokens[max(at - 1, 0) : at], tokens[at + 1 : at + 2]
-        sides = [[pair(t.text, char) for char in chars] for t in before if is_han(t.text)]
-        sides += [[pair(char, t.text) for char in chars] for t in after if is_han(t.text)]
+        sides = [[*map(pair, repeat(t.text), chars)] for t in before if is_han(t.text)]
+        sides += [[*map(pair, chars, repeat(t.text))] for t in after if is_han(t.text)]
         # Nearly all of these pairs are in no product, so they are not worth remembering.
         counts = [self._df.view.frequencies(side) for side in sides]
         typed = max([side[0] for side in counts], default=0)

@@ -1,7 +1,8 @@
 """Cuts a query's atoms into words, by what the catalogue writes together and apart."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+
+import msgspec
 
 from catalog.text import ATOM, fold, is_han
 from indexer import terms
@@ -15,7 +16,7 @@ COHESION = 0.3
 _LONGEST_BOUND_LETTERS = 2  # `k70` and `xm5` are one thing; `iphone15` is two words
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     text: str
     stem: str
     start: int

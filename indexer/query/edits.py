@@ -1,9 +1,9 @@
 """A proposed change to a query's text."""
 
-from typing import NamedTuple
+import msgspec
 
 
-class Edit(NamedTuple):
+class Edit(msgspec.Struct, frozen=True, order=True, gc=False):
     score: float  # a natural logarithm of odds
     start: int
     end: int

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from indexer.engine import View
 
@@ -21,7 +22,7 @@ class Frequencies(dict[str, int]):
         """Looks many terms up in one call, which is far cheaper than one call each."""
         if len(self) > _MOST_REMEMBERED:
             self.clear()
-        if missing := [term for term in wanted if term not in self]:
+        if missing := list(filterfalse(self.__contains__, wanted)):
             self.update(zip(missing, self.view.frequencies(missing), strict=True))
 
     def idf(self, term: str) -> float:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
 
 from catalog.text import fold, is_han
 from indexer import terms
@@ -27,7 +29,7 @@ _SHORTEST_COMPOUND_PART = 3
 _MOST_REMEMBERED_WORDS = 5000
 
 
-class Group(NamedTuple):
+class Group(msgspec.Struct, frozen=True, gc=False):
     node: Node
     weight: float  # the most that it can score
     tokens: list[Token]
@@ -70,7 +72,7 @@ class WordReader:
             groups.append(group)
             at += taken
         if all(group.is_optional for group in groups):
-            return [group._replace(is_optional=False) for group in groups]
+            return [replace(group, is_optional=False) for group in groups]
         return groups
 
     def _longest_group(self, words: list[list[Token]], at: int) -> tuple[Group, int]:
@@ -123,7 +125,7 @@ class WordReader:
         df.fetch([term for _, own in spelled for term in own])
         present = [(stems, own, n) for stems, own in spelled if (n := min([df[t] for t in own]))]
         if not present:
-            return literal._replace(brand=brand)
+            return replace(literal, brand=brand)
         products = max(n for _, _, n in present)
         weight = df.idf_of(products)
         if literal.is_known and (brand or len(literal.tokens) > 1):
@@ -131,7 +133,7 @@ class WordReader:
         elif literal.is_known:
             # A rare spelling of a common thing says no more than the common one.
             weight = min(literal.weight, weight)
-            literal = literal._replace(node=_reweighed(literal.node, weight), weight=weight)
+            literal = replace(literal, node=_reweighed(literal.node, weight), weight=weight)
         weight_of_others = weight * (1.0 if brand else share)
         nodes: list[Node] = [
             _all([Term(term, weight_of_others / len(own)) for term in own]) for _, own, _ in present
@@ -139,7 +141,8 @@ class WordReader:
         untyped = (*literal.others, *nodes)
         if literal.is_known:
             nodes.insert(0, literal.node)
-        return literal._replace(
+        return replace(
+            literal,
             others=untyped,
             node=nodes[0] if len(nodes) == 1 else Best(tuple(nodes)),
             weight=literal.weight if literal.is_known else weight,
@@ -162,7 +165,7 @@ class WordReader:
             group = self._latin_group(tokens[0])
         # A letter or a short word after a number is a model's or a unit: `Pixel 8 a`, `12 in`.
         if text in self._fillers and not (at and len(text) == 1 and text == "a"):
-            return group._replace(is_optional=True)
+            return replace(group, is_optional=True)
         return group
 
     def _code_group(self, tokens: list[Token]) -> Group:
@@ -178,7 +181,7 @@ class WordReader:
         # A title may spell the unit another way, or leave it out.
         others = [(stems[0], unit) for unit in self._cutter.unit_spellings(tokens[1])[1:]]
         group = self._with_others(group, others, share=1.0)
-        return group._replace(clues=[*pairs, *numbers])
+        return replace(group, clues=[*pairs, *numbers])
 
     def _number_group(self, words: list[list[Token]], at: int) -> Group:
         """Specs and descriptions are full of numbers, so there one counts only beside its word."""

@@ -4,9 +4,10 @@ from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from indexer.arrays import Mask
-from indexer.plan import NOTHING, Matches, Plan
+from indexer.plan import EVERYTHING, NOTHING, Matches, Plan
 from indexer.whoosh_engine.counting import Found, Labels, Tally, histogram
 from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
 from indexer.whoosh_engine.kernels import layout as k
@@ -15,6 +16,8 @@ from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.program import Program
 from indexer.whoosh_engine.ranking import Hit, Search, merged
 
+_MOST_CENSUSES = 32
+
 
 class Runner:
     def __init__(self, leaves: Sequence[Leaf], label_columns: Container[str]) -> None:
@@ -22,6 +25,7 @@ class Runner:
         self._all_rows = sum(leaf.segment.size for leaf in leaves)
         self._label_columns = label_columns
         self._labels: dict[str, Labels] = {}
+        self._censuses: dict[Plan, Matches] = {}
 
     def frequencies(self, terms: Sequence[str]) -> list[int]:
         hashes, totals = hash_terms(encode_terms(terms)), np.zeros(len(terms), np.int64)
@@ -33,9 +37,21 @@ class Runner:
     def run(self, plan: Plan) -> Matches:
         boosts = plan.boosts if plan.limit and plan.match is not NOTHING else ()
         program = Program(plan.match, [node for _, node in plan.choices], boosts)
-        if plan.count or plan.facets or plan.histograms:
+        if not (plan.count or plan.facets or plan.histograms):
+            return self._uncounted(plan, program)
+        if plan.match != EVERYTHING or plan.choices:
             return self._counted(plan, program)
-        return self._uncounted(plan, program)
+        counts, page = self._census(plan), self._uncounted(plan, program)
+        return replace(page, total=counts.total, facets=counts.facets, histograms=counts.histograms)
+
+    def _census(self, plan: Plan) -> Matches:
+        """The counts of the whole catalogue. They are facts of the view, so each is made once."""
+        bare = replace(plan, boosts=(), signals=(), sort=None, offset=0, limit=0)
+        if (counts := self._censuses.get(bare)) is None:
+            if len(self._censuses) >= _MOST_CENSUSES:
+                self._censuses.clear()
+            counts = self._censuses[bare] = self._counted(bare, Program(EVERYTHING, ()))
+        return counts
 
     def _searches(self, program: Program) -> Iterator[Search]:
         return (search for leaf in self._leaves if (search := Search(program, leaf)).size)

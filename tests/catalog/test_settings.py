@@ -33,7 +33,7 @@ def test_the_environment_wins_over_the_file(tmp_path):
         ("stale_days = 'soon'", "`stale_days`", "The default is 30."),
         ("[schedule]\nparallel_sites = 0", "`schedule.parallel_sites`", ">= 1"),
         ("[scrapyd]\nurls = ['node:6800']", "`scrapyd.urls[0]`", "http://USER"),
-        ("[rates]\nusd = 7", "`rates`", "USD = 7.1"),
+        ("[rates]\nusd = 7", "`rates`", "Write USD"),
         ("[schedule]\nevery = 'often'", "`schedule.every`", "such as 30m"),
         ("[schedule]\ntime_zone = 'Shanghai'", "`schedule.time_zone`", "Asia/Shanghai?"),
         ("\ncurrency = CNY", "line 2", "not valid TOML"),

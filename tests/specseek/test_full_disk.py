@@ -34,8 +34,9 @@ def test_a_database_that_cannot_grow_says_so(home):
 def test_each_command_says_so_and_leaves_the_last_good_state(home, specseek, tmp_path):
     specseek("import", feed(tmp_path / "first", range(100)), "--source", "shop")
     second = feed(tmp_path / "second", range(100, 300))
-    for name in ("backup.zip", "export.jsonl"):
-        (tmp_path / name).write_text("the last good one")
+    specseek("backup", tmp_path / "backup.zip")
+    specseek("export", "-o", tmp_path / "export.jsonl")
+    good = {name: (tmp_path / name).read_bytes() for name in ("backup.zip", "export.jsonl")}
     for arguments in (
         ("import", second, "--source", "shop"),
         ("reindex",),
@@ -44,7 +45,6 @@ def test_each_command_says_so_and_leaves_the_last_good_state(home, specseek, tmp
     ):
         said = specseek(*arguments, status=1, **room_for(40_000)).stderr
         assert "disk may be full" in said or "File too large" in said, said
-    for name in ("backup.zip", "export.jsonl"):
-        assert (tmp_path / name).read_text() == "the last good one"
+    assert {name: (tmp_path / name).read_bytes() for name in good} == good
     assert product_count(home.database.held()) == 100
     assert json.loads(specseek("search", "kettle", "--json", "--no-fold").stdout)["total"] == 100

@@ -29,7 +29,7 @@ def crawled(own_client, shop):
     def crawl(html):
         with home.database.writing() as connection:
             site = source_named(connection, "North").id
-            pages.add(connection, [pages.PageRecord(site_id=site, key=1, url="https://n.example/")])
+            pages.add(connection, [pages.PageRecord(0, site, 1, "https://n.example/")])
             page = pages.by_key(connection, site, [1])[1].id
             if html:
                 pages.save_snapshots(connection, {page: pages.Source.of("", html)}, now())
