@@ -186,7 +186,6 @@ CREATE TABLE sites (
     next_run_at BIGINT,
     retry_at BIGINT,
     down_since BIGINT,
-    authority DOUBLE NOT NULL,
     created_at BIGINT NOT NULL,
     CONSTRAINT uq_sites_name UNIQUE (name)
 );

@@ -48,7 +48,6 @@ class Site(msgspec.Struct, frozen=True, kw_only=True):
     next_run_at: int | None
     retry_at: int | None
     down_since: int | None
-    authority: float
 
     def run_after(self, moment: int, defaults: ScheduleSettings) -> int | None:
         schedule = self.schedule or defaults.every

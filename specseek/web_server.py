@@ -29,14 +29,18 @@ _DRAIN_SECONDS = 5
 
 
 def worker_app() -> "Flask":
-    from webapp import create_app
+    from webapp import browsing, create_app
     from webapp.service import EXTENSION
 
     start_logging()
     app = create_app()
     with suppress(Unavailable):  # visitors are told of it with a 503
-        app.extensions[EXTENSION].engine.warm()
-        app.extensions[EXTENSION].searcher.warm()
+        service = app.extensions[EXTENSION]
+        service.engine.warm()
+        service.searcher.warm()
+        browsing.overview(service)
+    for name in app.jinja_env.list_templates(filter_func=lambda name: "/" not in name):
+        app.jinja_env.get_template(name)
     gc.freeze()  # or full collections over the dictionaries would land in some search's time
     return app
 

@@ -24,7 +24,7 @@ def settings_page():
         "Settings live in `specseek.toml` in the data folder, which is `$SPECSEEK_HOME`, `--home`",
         "or `~/.specseek`. The environment wins over the file: `contact` under `[crawl]` is",
         "`SPECSEEK_CRAWL_CONTACT` there, and lists are comma-separated. A running server loads an",
-        "edited file by itself.",
+        "edited file by itself, except for `[schedule]`.",
     ]
     tables = {}
     for setting in declared():

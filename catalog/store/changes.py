@@ -98,7 +98,7 @@ def set_fallback_urls(
 
 
 def refresh_site(home: Home, connection: Connection, site_id: int) -> None:
-    """Passes on a change in the site's name, authority, state or blocking to its products."""
+    """Passes on a change in the site's name, state or blocking to its products."""
     ledger = Ledger(home, connection)
     live = select(offers.c.product_id).where(offers.c.site_id == site_id, ~offers.c.retired)
     for chunk in in_chunks(sorted(set(ledger.ids(live))), OFFERS_AT_A_TIME):

@@ -42,9 +42,7 @@ _STATES = select(products.c.id, products.c.digest, products.c.merged_into).where
     products.c.id.in_(KEYS)
 )
 _IS_BLOCKED = exists().where(curation.c.kind == "block_site", curation.c.subject == sites.c.name)
-_SOURCES = select(*sites.c["id", "name", "down_since", "authority"], _IS_BLOCKED).where(
-    sites.c.id.in_(KEYS)
-)
+_SOURCES = select(*sites.c["id", "name", "down_since"], _IS_BLOCKED).where(sites.c.id.in_(KEYS))
 _NOTES = select(
     page_notes.c.page_id,
     page_notes.c.authority,
@@ -59,7 +57,6 @@ _pack = msgspec.msgpack.Encoder().encode
 class _Source(NamedTuple):
     name: str
     down_since: int | None
-    authority: float
     is_blocked: bool
 
 
@@ -228,7 +225,7 @@ class _Composer:
                 currency = offer.currency or UNKNOWN_CURRENCY
                 amount = float(to_major(offer.price, offer.currency))
                 prices[currency] = min(amount, prices.get(currency, amount))
-            authority = max(authority, notes.authority or source.authority)
+            authority = max(authority, notes.authority or 0.0)
             penalty = min(penalty, DOWN_PENALTY if source.down_since else notes.penalty or 0.0)
             created_at = min(created_at, offer.created_at)
             updated_at = max(updated_at, offer.changed_at)

@@ -1,6 +1,6 @@
 """Sources of offers: crawled sites and imported feeds."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, String
+from sqlalchemy import JSON, Boolean, Column, String
 
 from catalog.tables.base import LongText, Seconds, id_column, table
 
@@ -17,6 +17,5 @@ sites = table(
     Column("next_run_at", Seconds),  # none when nothing is scheduled
     Column("retry_at", Seconds),  # the site asked us to stay away until then
     Column("down_since", Seconds),
-    Column("authority", Double, nullable=False, default=0.0),
     Column("created_at", Seconds, nullable=False),
 )

@@ -19,6 +19,7 @@ from indexer.terms import pair
 _CANDIDATES = 3
 _MOST_SUSPECTS = 6  # runs of characters in a query, and characters in a run
 _LONGEST_WORD = 4
+_FEW_PRODUCTS, _FEW_SHARE = 10, 1e-4
 _LEAST_PRODUCTS_OF_A_NEW_WORD = 5
 _NUMERALS = "一二两三四五六七八九十百千万"
 _TAUGHT_HOMOPHONE = 10.0
@@ -33,8 +34,9 @@ class ChineseSpeller:
         """Likeliest first. `unsettled` groups are being corrected in some other way."""
         tokens, view = [token for group in groups for token in group.tokens], self._df.view
         edits = list(self._homophones(tokens))
-        for suspects, places in self._doubtful_runs(groups):
-            if (rest := matching(view, groups, [*suspects, *unsettled])) is None:
+        for suspects, run in self._doubtful_runs(groups):
+            places = [at for at in run if self._is_out_of_place(tokens, at)]
+            if not places or (rest := matching(view, groups, [*suspects, *unsettled])) is None:
                 continue
             # A real word may be picked for another of the same sound, but is no misread one.
             whole = {token for group in suspects if len(group.tokens) > 1 for token in group.tokens}
@@ -55,6 +57,12 @@ class ChineseSpeller:
             if len(group.tokens) > 2 and not group.others
             for both in pairwise(group.tokens)
         )
+
+    def _is_out_of_place(self, tokens: list[Token], at: int) -> bool:
+        """Whether a character has Chinese neighbours, and few products write it beside either."""
+        near = [token.text for token in tokens[max(at - 1, 0) : at + 2]]
+        counts = [self._df[pair(a, b)] for a, b in pairwise(near) if is_han(a) and is_han(b)]
+        return bool(counts) and max(counts) <= max(_FEW_PRODUCTS, _FEW_SHARE * self._df.view.size)
 
     def _never_meet(self, left: Token, right: Token) -> bool:
         are_one_run = left.end == right.start and is_han(left.text) and is_han(right.text)

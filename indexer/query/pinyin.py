@@ -74,7 +74,7 @@ def decode(
     scored = [path for sounds in spellings for path in _likeliest(sounds, vocabulary, frequencies)]
     if initials and not scored and len(letters) <= MOST_INITIALS:
         sounds = list(map(_starting_with, letters))
-        scored = _likeliest(sounds, vocabulary, frequencies)
+        scored = _likeliest(sounds, vocabulary, frequencies) if all(sounds) else []
     return list(dict.fromkeys(text for _, text in sorted(scored, reverse=True)))
 
 

@@ -60,7 +60,8 @@ class Speller:
             # Whoever types characters has an input method, and means a product's letters as such.
             if is_decisive and not (has_characters and group.is_known):
                 is_last = unfinished and group is groups[-1]
-                initials = len(groups) <= (2 if has_characters else _MOST_WITH_INITIALS)
+                is_short = len(groups) <= (2 if has_characters else _MOST_WITH_INITIALS)
+                initials = is_short and (len(words) == 1 or not group.is_known)
                 edits += self._pinyin(group.tokens, is_last, initials)
             if group.is_known:
                 possible += edits

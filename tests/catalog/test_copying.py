@@ -29,7 +29,7 @@ def source(tmp_path, monkeypatch):
     with Home(tmp_path / "source") as opened:
         store(opened, "商店", "Kettle", "kettle", "华为 Mate 70", "Cup", "Mug")
         with opened.database.writing() as connection:
-            sites.update_site(connection, 1, authority=0.123456789012345)
+            connection.execute(offers.update().values(rating=0.123456789012345))
         yield opened
 
 
