@@ -245,7 +245,7 @@ def is_gone(process_name: str, seen_at: int) -> bool:
     try:
         process = psutil.Process(int(pid))
         is_reused = process.create_time() > seen_at + _CLOCK_SLACK_SECONDS
-        return is_reused or process.status() == psutil.STATUS_ZOMBIE
+        return bool(is_reused or process.status() == psutil.STATUS_ZOMBIE)
     except psutil.NoSuchProcess:
         return True
     except psutil.AccessDenied:
