@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from decimal import Decimal
 from functools import lru_cache
 from itertools import starmap
 
@@ -15,7 +14,7 @@ from catalog.home import Home
 from catalog.lookup import KEYS, rows_for
 from catalog.money import to_major
 from catalog.offers import BY_PRODUCT, Offer
-from catalog.rows import Attributes, Availability, Row
+from catalog.rows import Attributes, Availability
 from catalog.tables.products import page_notes, price_history, products
 from catalog.text import squeeze
 
@@ -66,12 +65,6 @@ class OfferDetail(msgspec.Struct, kw_only=True):
     page_id: int | None
     fallback_urls: list[str]
     history: list[PricePoint]  # oldest first
-
-    def as_row(self) -> Row:
-        fields = {name: getattr(self, name) for name in Row.__struct_fields__}
-        for name in ("price", "list_price"):
-            fields[name] = None if fields[name] is None else Decimal(str(fields[name]))
-        return Row(**fields)
 
 
 class Claim(msgspec.Struct):

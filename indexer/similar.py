@@ -5,6 +5,7 @@ from indexer import terms
 from indexer.documents import category_paths
 from indexer.plan import All, Fixed, Ids, Label, Node, Not, Plan, Range, Some, Term
 from indexer.query.context import Context
+from indexer.query.probes import any_product
 from indexer.query.thesaurus import stems_of
 from indexer.query.words import weighed
 
@@ -32,7 +33,7 @@ def similar(card: Card, limit: int, context: Context) -> list[int]:
         if isinstance(value, int | float) and not isinstance(value, bool):
             boosts.append(Fixed(Range(key, value * 0.9, value * 1.1), 0.3))
     accessory = Term(terms.ACCESSORY)
-    is_accessory = context.view.run(Plan(match=All((Ids((card.id,), (0.0,)), accessory)))).total
+    is_accessory = any_product(context.view, All((Ids((card.id,), (0.0,)), accessory)))
     required: list[Node] = [Some(tuple(clues)), accessory if is_accessory else Not(accessory)]
     if context.curated.blocked:
         required.append(Not(context.curated.blocked))

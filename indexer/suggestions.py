@@ -111,7 +111,7 @@ def _allowed(match: Node, context: Context) -> Node:
 def _models(reading: Reading, context: Context) -> list[Suggestion]:
     ranking = rank(reading, context)
     match = ranking.match
-    if unfinished := _unfinished(reading.query, reading, context):
+    if unfinished := _unfinished(reading, context):
         match = Best((match, unfinished))
     plan = Plan(
         match=_allowed(match, context),
@@ -130,8 +130,9 @@ def _models(reading: Reading, context: Context) -> list[Suggestion]:
     ]
 
 
-def _unfinished(text: str, reading: Reading, context: Context) -> Node | None:
+def _unfinished(reading: Reading, context: Context) -> Node | None:
     """Matches as the text would with its last word typed to the end."""
+    text = reading.query
     tokens = [token for group in reading.groups for token in group.tokens]
     if not tokens or tokens[-1].end < len(text):
         return None

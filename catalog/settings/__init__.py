@@ -123,10 +123,9 @@ def _checked(data: dict[str, Any], known: dict[str, Declared], origin: str) -> S
     if "currency" in data or "rates" in data:
         from catalog.currencies import CODES, currency_of
 
-        for code in sorted({settings.currency, *settings.rates} - CODES):
-            advice = (
-                f"Write {meant}." if (meant := currency_of(code)) else "Use one like CNY or USD."
-            )
+        if unknown := {settings.currency, *settings.rates} - CODES:
+            meant = currency_of(code := min(unknown))
+            advice = f"Write {meant}." if meant else "Use one like CNY or USD."
             key = "currency" if code == settings.currency else "rates"
             raise UserError(f"{origin}: `{key}`: {code!r} is no currency code. {advice}")
     if "schedule" in data:

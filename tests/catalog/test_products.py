@@ -2,6 +2,7 @@ import msgspec
 
 from catalog import products, store
 from catalog.home import Home
+from tests.offers import as_row
 
 DRILL = {"name": "Acme Drill DX500", "gtin": "4006381333931", "currency": "USD"}
 
@@ -65,7 +66,7 @@ def test_details_carry_every_field_of_the_row(shelf):
     }
     shelf.put(row)
     (found,) = shelf.read(lambda connection: list(products.all_details(shelf.home, connection)))
-    assert found.offers[0].as_row() == shelf.row(row)
+    assert as_row(found.offers[0]) == shelf.row(row)
     assert list(found.offers[0].specs) == ["Z", "A"]
 
 

@@ -12,6 +12,7 @@ from catalog.products import all_details
 from specseek.feeds import exporter, importer
 from specseek.feeds.feed import Feed
 from specseek.feeds.importer import Importer, ImportOptions
+from tests.offers import as_row
 
 
 def lines(*records):
@@ -109,7 +110,7 @@ def test_an_export_imports_back_whole(home, tmp_path, form, monkeypatch):
     with Home(tmp_path / "second") as second:
         tally, remarks = load(second, exported(home, form), None)
         assert (tally.good, remarks) == (6, {})
-        rows = [{key: o.as_row() for key, o in offers(each).items()} for each in (home, second)]
+        rows = [{key: as_row(o) for key, o in offers(each).items()} for each in (home, second)]
         assert rows[0] == rows[1]
 
 
