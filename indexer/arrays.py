@@ -50,10 +50,3 @@ def find(rising: Array, wanted: Array) -> tuple[NDArray[np.intp], Mask]:
     """Where each wanted value is in `rising`, which is not empty, and whether it is there."""
     places = rising.searchsorted(wanted)
     return places, rising.take(places, mode="clip") == wanted
-
-
-def join(rising: Array, wanted: Array) -> tuple[Array, Array]:
-    """All equal pairs, as places in `wanted` and in `rising`, which may repeat a value."""
-    first = rising.searchsorted(wanted)
-    lengths = rising.searchsorted(wanted, "right") - first
-    return np.arange(len(wanted)).repeat(lengths), spread(first, lengths)

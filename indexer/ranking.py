@@ -10,7 +10,7 @@ from typing import NamedTuple
 from catalog.text import is_han
 from catalog.titles import model_key
 from indexer import terms
-from indexer.plan import NOTHING, All, Best, Fixed, Ids, Node, Not, Some, Term
+from indexer.plan import NOTHING, All, Best, Fixed, Ids, Node, Some, Term
 from indexer.query.context import Context
 from indexer.query.understanding import Reading
 from indexer.query.words import NEIGHBOURS, WRITTEN_AS_TYPED, Group
@@ -106,8 +106,8 @@ def rank(reading: Reading, context: Context) -> Ranking:
     return Ranking(match, boosts, tuple(signals), weight, wants_accessory)
 
 
-def partial_match(reading: Reading, ranking: Ranking, context: Context) -> Node | None:
-    """Products that have some of the words, and all that is strict, but are not full matches."""
+def partial_match(reading: Reading, context: Context) -> Node | None:
+    """Products that have some of the words, and all that is strict."""
     df = context.frequencies
     groups = [group for group in reading.groups if not group.is_optional]
     clues: dict[Node, None] = {}
@@ -122,7 +122,7 @@ def partial_match(reading: Reading, ranking: Ranking, context: Context) -> Node 
             clues |= dict.fromkeys(pieces)
     if not clues or (len(groups) == 1 and len(groups[0].clues) < 2):
         return None
-    return All((Some(tuple(clues)), *reading.strict, Not(ranking.match)))
+    return All((Some(tuple(clues)), *reading.strict))
 
 
 def _is_model_word(group: Group) -> bool:

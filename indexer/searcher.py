@@ -127,9 +127,11 @@ class _Search:
         hits = _hits(self.matches, is_partial=False)
         if len(hits) == plan.limit or not self.reading.groups:
             return hits
-        match = partial_match(self.reading, self.ranking, self._context)
+        match = partial_match(self.reading, self._context)
         if match is None:
             return hits
+        if total:
+            match = All((match, Not(self.ranking.match)))
         return hits + self._partial_hits(match, max(plan.offset - total, 0), plan.limit - len(hits))
 
     def _partial_hits(self, match: Node, skip: int, wanted: int) -> list[Hit]:

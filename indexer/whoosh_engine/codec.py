@@ -93,9 +93,8 @@ class ArrayCodec(base.Codec):
 
 
 def _postings(segment: Segment, ordinal: int) -> tuple[list[int], list[float]]:
-    span = slice(*segment.dictionary.starts[ordinal : ordinal + 2])
-    weights = segment.posting_impacts[span] / IMPACT_SCALE
-    return segment.posting_rows[span].tolist(), weights.tolist()
+    rows, impacts = segment.postings(ordinal, ordinal + 1)
+    return rows.tolist(), (impacts / IMPACT_SCALE).tolist()
 
 
 class _Matcher(ListMatcher):
@@ -193,7 +192,7 @@ class _DocumentReader(base.PerDocumentReader):
         stored: dict[str, Any] = {"numbers": {}, "labels": {}}
         for kind, name in segment.layouts:
             column = segment.columns[kind, name]
-            codes = sorted(column.owned_codes(np.array([docnum], np.int32))[1].tolist())
+            codes = column.codes_of(docnum)
             if codes and kind == "label":
                 stored["labels"][name] = [column.labels[code - 1] for code in codes]
             elif codes:

@@ -1,8 +1,8 @@
 """Number and label columns, both coded: code `n` is the `n`th least value, and 0 is no value.
 
-A column keeps a layer, with one code for each row, for as long as enough rows have one more value.
-The rest is listed by row. So a brand takes one layer, a category path a few, and a rare spec none.
-All the columns of a segment share the same few arrays.
+A column is a list of runs, each with a code. Like products lie together, so a label takes few.
+Numbers seldom repeat, so they also get a layer, with one code for each row, for as long as enough
+rows have one more value. All the columns of a segment share the same few arrays.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,16 +13,9 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from indexer.arrays import (
-    NO_ROWS,
-    Array,
-    Rows,
-    distinct,
-    find,
-    join,
-    joined,
-    run_heads,
-)
+from indexer.arrays import NO_ROWS, Array, distinct, joined, run_heads
+from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, BLOCK_ROWS, PEAK_BITS
+from indexer.whoosh_engine.runs import block_count, coded_runs, row_counts, unpacked_rows
 
 Kind = Literal["number", "label"]
 ColumnKey = tuple[Kind, str]
@@ -45,53 +38,52 @@ class Layout(msgspec.Struct, array_like=True, gc=False):
     name: str
     filled: int  # how many rows have a value
     layers: tuple[int, int]
-    listed: tuple[int, int]
+    runs: tuple[int, int]
     values: tuple[int, int]
 
 
 class Column:
     def __init__(self, layout: Layout, arrays: Mapping[str, Array], size: int) -> None:
-        self.layout = layout
-        self.layers = arrays["layers"][slice(*layout.layers)].reshape(-1, size)  # [layer, row]
-        self.listed_rows = arrays["listed_rows"][slice(*layout.listed)]  # rising, with repeats
-        self.listed_codes = arrays["listed_codes"][slice(*layout.listed)]
-        self.has_repeats = len(self.layers) > 1 or len(self.listed_rows) > (
-            0 if len(self.layers) else layout.filled
-        )
+        self._kind = layout.kind
+        runs = slice(*layout.runs)
         # Rising numbers, or the encoded list of sorted labels.
         self.values = arrays[f"{layout.kind}_values"][slice(*layout.values)]
+        self.arrays = {
+            "layers": arrays["layers"][slice(*layout.layers)].reshape(-1, _padded(size)),
+            "runs": arrays["column_runs"][runs],  # by rising block
+            "masks": arrays["column_masks"][runs],
+            "codes": arrays["column_codes"][runs],
+            "values": self.values,
+        }
 
     @cached_property
     def labels(self) -> list[str]:
         return msgspec.msgpack.decode(self.values.data, type=list[str])
 
-    def listed(self, rows: Rows) -> tuple[Array, Array]:
-        """The listed codes of these rows, each with its row's place in `rows`."""
-        if len(self.listed_rows) < 4 * len(rows):
-            owners, found = find(rows, self.listed_rows)
-            return owners[found], self.listed_codes[found]
-        owners, places = join(self.listed_rows, rows)
-        return owners, self.listed_codes.take(places)
-
-    def owned_codes(self, rows: Rows) -> tuple[Array, Array]:
-        """Every pair of one of these rows and a code that it has, in no order."""
-        places, listed = self.listed(rows)
-        owners = np.concatenate([*[rows] * len(self.layers), rows.take(places)])
-        codes = np.concatenate((self.layers.take(rows, axis=1).ravel(), listed))
-        filled = codes > 0
-        return owners.compress(filled), codes.compress(filled)
+    def codes_of(self, row: int) -> list[int]:
+        arrays = self.arrays
+        in_block = (arrays["runs"] >> PEAK_BITS == row >> BLOCK_BITS).nonzero()[0]
+        own = in_block[arrays["masks"][in_block] >> row % BLOCK_ROWS & 1 == 1]
+        return sorted(
+            filter(None, [*arrays["layers"][:, row].tolist(), *arrays["codes"][own].tolist()])
+        )
 
     def entries(self) -> Entries:
-        rows, codes = self.listed_rows, self.listed_codes
-        if len(self.layers):
-            layered_rows, layers = self.layers.T.nonzero()
-            rows = np.concatenate((layered_rows, rows))
-            order = rows.argsort(kind="stable")
-            rows = rows[order]
-            codes = np.concatenate((self.layers[layers, layered_rows], codes))[order]
-        if self.layout.kind == "label":
-            return Entries(rows, codes - 1, self.labels)
-        return Entries(rows, self.values[codes - 1])
+        layers, masks = self.arrays["layers"], self.arrays["masks"]
+        numbers, layered_rows = layers.nonzero()
+        rows = np.concatenate(
+            (layered_rows.astype(np.int32), unpacked_rows(self.arrays["runs"], masks))
+        )
+        listed = self.arrays["codes"].repeat(row_counts(masks))
+        order = rows.argsort(kind="stable")
+        places = np.concatenate((layers[numbers, layered_rows], listed))[order] - 1
+        if self._kind == "label":
+            return Entries(rows[order], places, self.labels)
+        return Entries(rows[order], self.values[places])
+
+
+def _padded(size: int) -> int:
+    return block_count(size) * BLOCK_ROWS
 
 
 def column_arrays(
@@ -100,8 +92,9 @@ def column_arrays(
     """The shared arrays, from each column's pieces and the row at which each piece starts."""
     pools: dict[str, list[Array]] = {
         "layers": [NO_ROWS],
-        "listed_rows": [NO_ROWS],
-        "listed_codes": [NO_ROWS],
+        "column_runs": [np.empty(0, np.uint32)],
+        "column_masks": [np.empty(0, np.int64)],
+        "column_codes": [NO_ROWS],
         "number_values": [np.empty(0, np.float64)],
         "label_values": [np.empty(0, np.uint8)],
     }
@@ -121,12 +114,16 @@ def column_arrays(
         codes, values = code([entries for _, entries in pieces])
         filled = int(np.count_nonzero(run_heads(rows)))
         layers = []
-        while np.count_nonzero(heads := run_heads(rows)) * _ROWS_PER_LAYER_VALUE >= size:
-            layers.append(np.zeros(size, np.int32))
+        while kind == "number" and (
+            np.count_nonzero(heads := run_heads(rows)) * _ROWS_PER_LAYER_VALUE >= size
+        ):
+            layers.append(np.zeros(_padded(size), np.int32))
             layers[-1][rows[heads]] = codes[heads]
             rows, codes = rows[~heads], codes[~heads]
-        add("listed_codes", codes)
-        spans = add("layers", joined(layers or [NO_ROWS])), add("listed_rows", rows)
+        runs, masks, run_codes = coded_runs(rows, codes)
+        add("column_masks", masks)
+        add("column_codes", run_codes)
+        spans = add("layers", joined(layers or [NO_ROWS])), add("column_runs", runs)
         layouts.append(Layout(kind, name, filled, *spans, add(f"{kind}_values", values)))
     yield "layouts", packed(layouts)
     for name, pool in pools.items():

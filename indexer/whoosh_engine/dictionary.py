@@ -47,11 +47,10 @@ def text_arrays(pieces: list[Array], starts: Array, lengths: Array) -> Iterator[
 class Dictionary:
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.hashes = arrays["hashes"]  # by ordinal, rising
-        self.starts = arrays["posting_starts"]  # by ordinal, and then the end
+        self.frequencies = arrays["frequencies"]  # by ordinal
         self.text = arrays["text"]
         self.text_starts = arrays["text_starts"]  # by ordinal
         self.text_lengths = arrays["text_lengths"]  # by ordinal
-        self._ends = self.starts[1:]
         self._prefix_keys = arrays["prefix_keys"]  # each term's first bytes as a number, rising
         self._prefix_ordinals = arrays["prefix_ordinals"]  # beside those
 
@@ -59,10 +58,6 @@ class Dictionary:
         wanted = np.uint64(xxh3_64_intdigest(term))
         at = int(self.hashes.searchsorted(wanted))
         return at if wanted in self.hashes[at : at + 1] else None
-
-    def frequencies(self, ordinals: Array) -> Array:
-        counts: Array = self._ends.take(ordinals) - self.starts.take(ordinals)
-        return counts
 
     def starting_with(self, prefix: bytes) -> tuple[Array, Array]:
         """The ordinals of the terms with this prefix, and keys that order their first bytes."""

@@ -22,7 +22,7 @@ from indexer.whoosh_engine.arrayfile import checksum, write_arrays
 from indexer.whoosh_engine.codec import INDEX_NAME, ArraySegment, make_schema
 from indexer.whoosh_engine.segment import Segment
 
-FORMAT = 3  # raise it with any change to the arrays, and older indexes are rebuilt
+FORMAT = 4  # raise it with any change to the arrays, and older indexes are rebuilt
 _SEAL_BYTES = 8
 _LOCK_NAME = f"{INDEX_NAME}_WRITELOCK"
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from indexer.arrays import Array, Mask, find
-from indexer.whoosh_engine.kernels.layout import Index
+from indexer.whoosh_engine.runs import masks_of
 from indexer.whoosh_engine.segment import Segment
 
 
@@ -18,23 +18,8 @@ class Leaf:
         self._earlier = earlier
 
     @cached_property
-    def index(self) -> Index:
-        arrays = self.segment.arrays
-        return Index(
-            hashes=arrays["hashes"],
-            starts=arrays["posting_starts"],
-            run_starts=arrays["run_starts"],
-            runs=arrays["runs"],
-            rows=arrays["posting_rows"],
-            impacts=arrays["posting_impacts"],
-            sequence=arrays["sequence"],
-            sequence_starts=arrays["sequence_starts"],
-            signals=arrays["signals"].reshape(-1, self.segment.size),
-            layers=arrays["layers"],
-            listed_rows=arrays["listed_rows"],
-            listed_codes=arrays["listed_codes"],
-            live=np.empty(0, np.bool_) if self.live is None else self.live,
-        )
+    def live_masks(self) -> Array:
+        return masks_of(np.ones(self.segment.size, np.bool_) if self.live is None else self.live)
 
     @cached_property
     def family_codes(self) -> Array:
@@ -48,5 +33,4 @@ class Leaf:
             first -= earlier.size
             places, found = find(earlier.rising_families, segment.rising_families)
             codes[segment.rows_by_family[found]] = earlier.rows_by_family[places[found]] + first
-        codes.flags.writeable = False  # like a mapped array, so that the same kernels serve
         return codes

@@ -68,16 +68,17 @@ def batch_part(batch: Batch) -> Part:
 
 def segment_part(segment: Segment, live: Mask | None) -> Part:
     terms = segment.dictionary
+    rows, impacts = segment.postings(0, len(terms.hashes))
     part = Part(
         ids=segment.ids,
         families=segment.families,
         hashes=terms.hashes,
-        counts=np.diff(terms.starts),
+        counts=terms.frequencies,
         text=terms.text,
         text_starts=terms.text_starts,
         text_lengths=terms.text_lengths,
-        rows=segment.posting_rows,
-        impacts=segment.posting_impacts,
+        rows=rows,
+        impacts=impacts,
         sequence=segment.sequence,
         sequence_lengths=np.diff(segment.sequence_starts),
         signals=segment.signals,

@@ -1,131 +1,115 @@
 """Runs plans over all the segments of a view."""
 
-from collections.abc import Container, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
+from math import inf
 
 import numpy as np
 from msgspec.structs import replace
 
-from indexer.arrays import Mask
-from indexer.plan import EVERYTHING, NOTHING, Matches, Plan
-from indexer.whoosh_engine.counting import Found, Labels, Tally, histogram
+from indexer.arrays import Array
+from indexer.plan import EVERYTHING, NOTHING, Histogram, Matches, Plan, histogram_edges
 from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.binding import add_frequencies
+from indexer.whoosh_engine.kernels.matching import matches
+from indexer.whoosh_engine.kernels.selection import best_hits
+from indexer.whoosh_engine.kernels.tallies import count_bars, count_labels, count_matches, extremes
 from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.program import Program
-from indexer.whoosh_engine.ranking import Hit, Search, merged
+from indexer.whoosh_engine.tables import Tables
 
 _MOST_CENSUSES = 32
+_UNCOUNTED = np.empty((k.MASK + 1, 0), np.int64)
 
 
 class Runner:
-    def __init__(self, leaves: Sequence[Leaf], label_columns: Container[str]) -> None:
-        self._leaves = leaves
-        self._all_rows = sum(leaf.segment.size for leaf in leaves)
-        self._label_columns = label_columns
-        self._labels: dict[str, Labels] = {}
+    def __init__(self, leaves: Sequence[Leaf]) -> None:
+        self._tables = Tables(leaves)
+        self._segments = self._tables.segments.records
         self._censuses: dict[Plan, Matches] = {}
 
     def frequencies(self, terms: Sequence[str]) -> list[int]:
-        hashes, totals = hash_terms(encode_terms(terms)), np.zeros(len(terms), np.int64)
-        for leaf in self._leaves:
-            add_frequencies(leaf.index.hashes, leaf.index.starts, hashes, totals)
+        totals = np.zeros(len(terms), np.int64)
+        add_frequencies(self._segments, hash_terms(encode_terms(terms)), totals)
         counts: list[int] = totals.tolist()
         return counts
 
     def run(self, plan: Plan) -> Matches:
-        boosts = plan.boosts if plan.limit and plan.match is not NOTHING else ()
-        program = Program(plan.match, [node for _, node in plan.choices], boosts)
-        if not (plan.count or plan.facets or plan.histograms):
-            return self._uncounted(plan, program)
-        if plan.match != EVERYTHING or plan.choices:
-            return self._counted(plan, program)
-        counts, page = self._census(plan), self._uncounted(plan, program)
-        return replace(page, total=counts.total, facets=counts.facets, histograms=counts.histograms)
+        result = Matches(total=0, ids=[], scores=[], families=[], variants=[])
+        if plan.match is NOTHING:
+            result.facets = {name: [] for name in plan.facets}
+            return result
+        program = Program(self._tables, plan.match, [node for _, node in plan.choices])
+        found = _UNCOUNTED
+        if plan.count or plan.facets or plan.histograms:
+            found = matches(self._segments, program.steps())
+            if plan.match == EVERYTHING and not plan.choices:
+                census = self._census(plan, found)
+                result = replace(census, facets=dict(census.facets))
+            else:
+                self._count(plan, found, result)
+        if plan.limit and (result.total or found is _UNCOUNTED):
+            self._add_hits(plan, program, found, result)
+        return result
 
-    def _census(self, plan: Plan) -> Matches:
+    def _add_hits(self, plan: Plan, program: Program, found: Array, result: Matches) -> None:
+        program.add_boosts(plan.boosts)
+        hits = best_hits(
+            self._segments,
+            program.steps(),
+            program.root,
+            program.signal_steps(plan.signals),
+            program.sort_steps(plan.sort) if plan.sort else b"",
+            found,
+            plan.offset,
+            plan.limit,
+            plan.fold,
+        )
+        _, costs, result.ids, result.families, _, result.variants = hits.T.tolist()
+        result.scores = [-cost / k.SCORE_UNIT for cost in costs]
+        result.total = max(result.total, len(costs))
+
+    def _census(self, plan: Plan, everything: Array) -> Matches:
         """The counts of the whole catalogue. They are facts of the view, so each is made once."""
         bare = replace(plan, boosts=(), signals=(), sort=None, offset=0, limit=0)
         if (counts := self._censuses.get(bare)) is None:
             if len(self._censuses) >= _MOST_CENSUSES:
                 self._censuses.clear()
-            counts = self._censuses[bare] = self._counted(bare, Program(EVERYTHING, ()))
+            counts = Matches(total=0, ids=[], scores=[], families=[], variants=[])
+            self._count(plan, everything, counts)
+            self._censuses[bare] = counts
         return counts
 
-    def _searches(self, program: Program) -> Iterator[Search]:
-        return (search for leaf in self._leaves if (search := Search(program, leaf)).size)
-
-    def _counted(self, plan: Plan, program: Program) -> Matches:
-        found: Found = []
-        hits: list[Hit] = []
-        for search in self._searches(program):
-            rows, scores = search.scored(plan)
-            if len(rows):
-                found.append((search.leaf, rows))
-                if plan.limit:
-                    hits = merged(hits, search.hits(plan, rows, scores), plan)
-        tally = Tally(found, plan.fold, self._all_rows)
-        matches = _matches(hits[plan.offset :], tally.total, tally)
-        chosen = {name for name, _ in plan.choices}
+    def _count(self, plan: Plan, found: Array, result: Matches) -> None:
+        if found.size:
+            result.total = count_matches(self._segments, found, plan.fold)
         for name in plan.facets:
-            own = tally
-            if name in chosen:
-                own = Tally(self._without_choice(plan, name), plan.fold, self._all_rows)
-            matches.facets[name] = self._facet(own, name, plan.facet_size)
+            among = self._without_choice(plan, name, found) if plan.choices else found
+            result.facets[name] = self._facet(plan, name, among) if among.size else []
         for name in plan.histograms:
-            among = self._without_choice(plan, name) if name in chosen else found
-            if described := histogram(among, name):
-                matches.histograms[name] = described
-        return matches
+            if histogram := self._histogram(name, self._without_choice(plan, name, found)):
+                result.histograms[name] = histogram
 
-    def _without_choice(self, plan: Plan, ignored: str) -> Found:
-        program = Program(plan.match, [node for name, node in plan.choices if name != ignored])
-        found = [(search.leaf, search.matching()) for search in self._searches(program)]
-        return [(leaf, rows) for leaf, rows in found if len(rows)]
+    def _without_choice(self, plan: Plan, ignored: str, found: Array) -> Array:
+        others = [node for name, node in plan.choices if name != ignored]
+        if len(others) == len(plan.choices):
+            return found
+        program = Program(self._tables, plan.match, others)
+        return matches(self._segments, program.steps())
 
-    def _facet(self, tally: Tally, name: str, size: int) -> list[tuple[str, int]]:
-        if not tally.total or name not in self._label_columns:
-            return []
-        if name not in self._labels:
-            self._labels[name] = Labels(name, self._leaves)
-        return tally.facet(self._labels[name], size)
+    def _facet(self, plan: Plan, name: str, found: Array) -> list[tuple[str, int]]:
+        table, labels = self._tables.labels(name)
+        places, counts = count_labels(
+            self._segments, found, plan.fold, table.records, len(labels), plan.facet_size
+        ).tolist()
+        return list(zip(map(labels.__getitem__, places), counts, strict=True))
 
-    def _uncounted(self, plan: Plan, program: Program) -> Matches:
-        hits: list[Hit] = []
-        searches = list(self._searches(program)) if plan.limit else []
-        for search in searches:
-            bar = -hits[-1][k.COST] if len(hits) == plan.offset + plan.limit else k.NO_MATCH
-            hits = merged(hits, search.hits_from(plan, bar), plan)
-        page = hits[plan.offset :]
-        matches = _matches(page, len(hits), Tally([], False, 0))
-        if plan.fold and (kin := [hit for hit in page if self._has_kin[hit[k.FAMILY_CODE]]]):
-            families = np.array([hit[k.FAMILY] for hit in kin])
-            found = [(s.leaf, s.matching(s.leaf.segment.members(families))) for s in searches]
-            sizes = Tally(found, True, self._all_rows).variants([h[k.FAMILY_CODE] for h in kin])
-            of_family = dict(zip(families.tolist(), sizes, strict=True))
-            matches.variants = [of_family.get(family, 1) for family in matches.families]
-        return matches
-
-    @cached_property
-    def _has_kin(self) -> Mask:
-        """By family code: whether the family has several rows. Most have one."""
-        has_kin, first = np.zeros(self._all_rows, np.bool_), 0
-        for leaf in self._leaves:
-            codes = leaf.family_codes
-            has_kin[codes[codes != np.arange(first, first + len(codes), dtype=np.int32)]] = True
-            first += len(codes)
-        return has_kin
-
-
-def _matches(page: list[Hit], total: int, tally: Tally) -> Matches:
-    if not page:
-        return Matches(total=total, ids=[], scores=[], families=[], variants=[])
-    _, costs, ids, families, family_codes, _ = map(list, zip(*page, strict=True))
-    return Matches(
-        total=total,
-        ids=ids,
-        scores=[-cost / k.SCORE_UNIT for cost in costs],
-        families=families,
-        variants=tally.variants(family_codes),
-    )
+    def _histogram(self, name: str, found: Array) -> Histogram | None:
+        """A product counts once in each bar in which it has a value."""
+        table = self._tables.numbers(name)
+        least, greatest = extremes(self._segments, found, table.records)
+        if least > greatest:
+            return None
+        edges = histogram_edges(least, greatest)
+        limits = np.array([*edges[:-1], inf])
+        return Histogram(edges, count_bars(self._segments, found, table.records, limits).tolist())

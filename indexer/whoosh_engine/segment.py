@@ -1,16 +1,16 @@
 """One segment's file, mapped. It never changes: deletions are kept in the table of contents."""
 
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
-from indexer.arrays import Array, Rows, find, join
+from indexer.arrays import Array, Rows, find
 from indexer.whoosh_engine.arrayfile import map_arrays
 from indexer.whoosh_engine.columns import Column, ColumnKey, Layout
 from indexer.whoosh_engine.dictionary import Dictionary
+from indexer.whoosh_engine.kernels.layout import RUNS_PER_IMPACT_START
+from indexer.whoosh_engine.runs import row_counts, unpacked_rows
 
 
 class _Columns(dict[ColumnKey, Column]):
@@ -35,8 +35,11 @@ class Segment:
         self.rows_by_family = arrays["rows_by_family"]  # beside those
         self._rising_ids = arrays["rising_ids"]
         self._rows_by_id = arrays["rows_by_id"]  # beside those
-        self.posting_rows = arrays["posting_rows"]  # by ordinal, and then rising
-        self.posting_impacts = arrays["posting_impacts"]  # beside those
+        self._run_starts = arrays["run_starts"]  # by ordinal, and then the end
+        self._runs = arrays["runs"]  # by ordinal, and then rising
+        self._masks = arrays["masks"]  # beside those
+        self._impacts = arrays["impacts"]  # for each row of each run
+        self._impact_starts = arrays["impact_starts"]  # of every few runs
         self.sequence = arrays["sequence"]  # as in `Batch`, in ordinals
         self.sequence_starts = arrays["sequence_starts"]
         names = msgspec.msgpack.decode(arrays["signal_names"].data, type=list[str])
@@ -54,17 +57,18 @@ class Segment:
     def column(self, key: ColumnKey) -> Column | None:
         return self.columns[key] if key in self.layouts else None
 
-    @cached_property
-    def signal_ranges(self) -> Array:
-        """By signal: its least and its greatest value."""
-        ranges = [(values.min(), values.max()) for values in self.signals.values()]
-        return np.array(ranges, np.float64).reshape(-1, 2)
+    def postings(self, first: int, end: int) -> tuple[Rows, Array]:
+        """The rows and impacts of the terms with these ordinals, one term after another."""
+        start, stop = self._run_starts[[first, end]].tolist()
+        rows = unpacked_rows(self._runs[start:stop], self._masks[start:stop])
+        if not len(rows):
+            return rows, self._impacts[:0]
+        sample, passed = divmod(start, RUNS_PER_IMPACT_START)
+        at = self._impact_starts.item(sample)
+        at += int(row_counts(self._masks[start - passed : start]).sum())
+        return rows, self._impacts[at : at + len(rows)]
 
     def rows_of(self, ids: Array) -> tuple[Array, Array]:
         """The rows of those IDs that are here, in the IDs' order, and which IDs those are."""
         places, found = find(self._rising_ids, ids)
         return self._rows_by_id[places[found]], found
-
-    def members(self, families: Array) -> Rows:
-        """The rows of these distinct families."""
-        return np.sort(self.rows_by_family.take(join(self.rising_families, families)[1]))

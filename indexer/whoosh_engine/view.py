@@ -28,7 +28,7 @@ class ArrayView:
         # The kernels are slow to load, and of no use to a process that only writes.
         from indexer.whoosh_engine.runner import Runner
 
-        return Runner(self.leaves, self.label_columns)
+        return Runner(self.leaves)
 
     @cached_property
     def number_columns(self) -> Mapping[str, int]:
@@ -55,7 +55,7 @@ class ArrayView:
         [start] = encode_terms([prefix])
         dictionaries = [leaf.segment.dictionary for leaf in self.leaves]
         spans = [(terms, *terms.starting_with(start)) for terms in dictionaries]
-        counts = joined([terms.frequencies(ordinals) for terms, ordinals, _ in spans])
+        counts = joined([terms.frequencies.take(ordinals) for terms, ordinals, _ in spans])
         if len(spans) > 1 and len(counts):
             # Each term's total goes to one of its entries, and the others become zero.
             hashes = joined([terms.hashes.take(ordinals) for terms, ordinals, _ in spans])

@@ -6,18 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from indexer.batch import IMPACT_SCALE, Batch, LabelColumn, NumberColumn
-from indexer.plan import Plan, Sort, Term
+from indexer.plan import Plan, Term
 from indexer.whoosh_engine.arrayfile import write_arrays
 from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.parts import batch_part
-from indexer.whoosh_engine.ranking import WORTH_PRUNING
 from indexer.whoosh_engine.segment import Segment
 from indexer.whoosh_engine.view import ArrayView
 from indexer.whoosh_engine.writer import segment_arrays
 
 
 def warm_kernels() -> None:
-    rows = np.arange(WORTH_PRUNING + 1, dtype=np.int32)
+    rows = np.arange(2, dtype=np.int32)
     zeros = np.zeros_like(rows)
     batch = Batch(
         ids=rows.astype(np.int64),
@@ -36,5 +35,4 @@ def warm_kernels() -> None:
         write_arrays(file, segment_arrays([batch_part(batch)]))
         view = ArrayView([Leaf(Segment(Path(file.name)), None, [])], "warming")
     view.frequencies(batch.terms)
-    view.run(Plan(match=Term("term", 1.0), fold=True, facets=("facet",), sort=Sort(("price",))))
-    view.run(Plan(match=Term("term", 1.0), count=False))
+    view.run(Plan(match=Term("term", 1.0), facets=("facet",), histograms=("price",)))

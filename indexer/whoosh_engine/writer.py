@@ -15,8 +15,9 @@ from indexer.arrays import Array, distinct, joined, run_heads, spread, starts_of
 from indexer.batch import FIELD_GAP
 from indexer.whoosh_engine.columns import ColumnKey, Entries, column_arrays, packed
 from indexer.whoosh_engine.dictionary import text_arrays
-from indexer.whoosh_engine.kernels.layout import BLOCK_BITS
+from indexer.whoosh_engine.kernels.layout import RUNS_PER_IMPACT_START
 from indexer.whoosh_engine.parts import Part
+from indexer.whoosh_engine.runs import masks_of, packed_runs
 
 Arrays = Iterator[tuple[str, Array]]
 
@@ -65,6 +66,7 @@ def _row_arrays(parts: Sequence[Part]) -> Arrays:
     yield "rising_families", rising
     yield "rows_by_family", order.astype(np.int32)
     yield "eldest", eldest
+    yield "kin", masks_of(np.bincount(eldest).take(eldest) > 1)  # rows that share their family
 
     names = sorted({name for part in parts for name in part.signals})
     yield "signal_names", packed(names)
@@ -127,25 +129,27 @@ def _posting_arrays(
             rows[places] = part.rows[source] + first
             impacts[places] = part.impacts[source]
         part.release()
-    yield "posting_starts", starts
-    yield "posting_rows", rows
-    yield "posting_impacts", impacts
+    yield "frequencies", counts
+    yield "impacts", impacts
     yield from _run_arrays(starts, rows, impacts)
 
 
 def _run_arrays(starts: Array, rows: Array, impacts: Array) -> Arrays:
-    """Each term's highest impact in each block that has it, which lets searches skip blocks."""
-    run_starts = np.zeros(len(starts), np.uint32)  # by ordinal, and then the end
-    yield "runs", run_starts[:0]
+    """The postings as runs. A run's peak, its highest impact, lets searches skip its block."""
+    run_starts = np.zeros(len(starts), np.uint32)
+    runs: list[Array] = [run_starts[:0]]
+    impact_starts = runs.copy()
+    yield "masks", np.empty(0, np.int64)
     for step in _steps(np.diff(starts)):
         span = slice(starts[step.start], starts[step.stop])
-        blocks, firsts = rows[span] >> BLOCK_BITS, starts[step] - span.start
-        is_head = run_heads(blocks)
-        is_head[firsts] = True
-        heads = is_head.nonzero()[0]
-        peaks = np.maximum.reduceat(impacts[span], heads)
-        yield "runs", blocks.take(heads).view(np.uint32) << 8 | peaks
-        before = run_starts[step.start]
+        firsts, before = starts[step] - span.start, int(run_starts[step.start])
+        own, masks, heads = packed_runs(rows[span], firsts)
+        yield "masks", masks
+        runs.append(own | np.maximum.reduceat(impacts[span], heads))
+        sampled = heads[-before % RUNS_PER_IMPACT_START :: RUNS_PER_IMPACT_START]
+        impact_starts.append((sampled + span.start).astype(np.uint32))
         run_starts[step] = before + heads.searchsorted(firsts)
         run_starts[step.stop] = before + len(heads)
     yield "run_starts", run_starts
+    yield from (("runs", piece) for piece in runs)
+    yield from (("impact_starts", piece) for piece in impact_starts)

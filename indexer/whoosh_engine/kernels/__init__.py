@@ -1,5 +1,5 @@
-"""The loops of a search, compiled by Numba. They take and return only arrays and numbers.
+"""The loops of a search, compiled by Numba.
 
-With NumPy, the hundreds of small calls in one search cost more than the work that they did.
-Scores here are integers, so equal products tie exactly, whichever way each was reached.
+They work on "blocks" of 64 rows, where a "mask" has a bit for each row, so one operation tests 64
+products. Scores are integers, so equal products tie exactly, whichever way each was reached.
 """

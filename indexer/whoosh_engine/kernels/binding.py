@@ -1,34 +1,24 @@
-"""Looks a program's terms up in one segment."""
+"""Looks a program's terms and values up in one segment."""
 
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.batch import IMPACT_SCALE
 from indexer.whoosh_engine.kernels import layout as k
-from indexer.whoosh_engine.kernels.layout import Index, Integer, kernel
+from indexer.whoosh_engine.kernels.columns import codes_within, column_at
+from indexer.whoosh_engine.kernels.compiling import kernel, mapped
+from indexer.whoosh_engine.kernels.layout import Integer, Record
 
 _IMPACT_UNIT = k.SCORE_UNIT / IMPACT_SCALE
+_UNLISTED = 2**40  # the size of a node that has no list of its matches
 
 
 @kernel
-def advance(rising: Array, at: Integer, end: Integer, wanted: Integer) -> Integer:
-    """The first place from `at` that is not below `wanted`, or `end`. Quick when it is near."""
-    step = 1
-    while at + step <= end and rising[np.uint64(at + step - 1)] < wanted:
-        at += step
-        step *= 2
-    while step > 1:
-        step >>= 1
-        if at + step <= end:
-            at += step * (rising[np.uint64(at + step - 1)] < wanted)
-    return at
-
-
-@kernel
-def _ordinals(hashes: Array, wanted: Array) -> Array:
+def _ordinals(segment: Record, wanted: Array) -> Array:
     """Or -1. Hashes are spread evenly, so a hash's value says nearly where it is."""
+    hashes = mapped(segment.hashes, np.uint64)
     count, found = len(hashes), np.zeros(len(wanted), np.int64)
-    for _ in range(4 if count else 0):
+    for _ in range(5 if count else 0):
         for i in range(len(wanted)):  # a step for each in turn, so that their cache misses overlap
             gap = (float(wanted[i]) - float(hashes[found[i]])) / 2.0**64
             found[i] = min(max(found[i] + int(gap * count), 0), count - 1)
@@ -43,42 +33,56 @@ def _ordinals(hashes: Array, wanted: Array) -> Array:
 
 
 @kernel
-def add_frequencies(hashes: Array, starts: Array, wanted: Array, totals: Array) -> None:
-    ordinals = _ordinals(hashes, wanted)
-    for at in range(len(wanted)):
-        if ordinals[at] >= 0:
-            totals[at] += starts[ordinals[at] + 1] - starts[ordinals[at]]
+def add_frequencies(segments: Array, wanted: Array, totals: Array) -> None:
+    for segment in segments:
+        ordinals, frequencies = _ordinals(segment, wanted), mapped(segment.frequencies, np.int32)
+        for at in range(len(wanted)):
+            if ordinals[at] >= 0:
+                totals[at] += frequencies[ordinals[at]]
 
 
 @kernel
-def bind(index: Index, kinds: Array, arguments: Array, weights: Array, filters: Array) -> Array:
-    """The `nodes` table, in the program's order: each node comes after its children."""
-    everything = len(index.sequence_starts) - 1
-    nodes = np.zeros((len(kinds), k.NODE_FIELDS), np.int64)
-    ordinals = _ordinals(index.hashes, arguments)  # they mean something only for terms
-    for at in range(len(kinds)):
-        kind, argument, first, size, ceiling = kinds[at], int(np.int64(arguments[at])), at, 0, 0
-        scale = _IMPACT_UNIT if kind == k.TERM else k.SCORE_UNIT if kind == k.FIXED else 1
-        weight = round(weights[at] * scale)
+def bind(segments: Array, number: Integer, steps: Array) -> Array:
+    """The nodes, in the steps' order: each comes after its children."""
+    segment = segments[number]
+    run_starts = mapped(segment.run_starts, np.uint32)
+    nodes, hashes = np.zeros(len(steps), k.NODE), np.zeros(len(steps), np.uint64)
+    for at in range(len(steps)):
+        if steps[at].kind == k.TERM:
+            hashes[at] = steps[at].argument
+    ordinals = _ordinals(segment, hashes)
+    for at in range(len(steps)):
+        step, node = steps[at], nodes[at]
+        kind, argument = step.kind, np.int64(step.argument)
+        scale = _IMPACT_UNIT if kind == k.TERM else 1 if kind == k.NEAR else k.SCORE_UNIT
+        node.kind, node.first, node.parent, node.weight = kind, at, -1, round(step.weight * scale)
         if kind == k.TERM:
-            argument = ordinals[at]
-            if argument >= 0:
-                nodes[at, k.START] = index.starts[argument]
-                size = index.starts[argument + 1] - index.starts[argument]
-                ceiling = weight * IMPACT_SCALE
-        elif kind >= k.COLUMN:
-            argument = filters[argument]
-            size, ceiling = filters[argument], filters[argument + 1]
+            node.argument = ordinal = ordinals[at]
+            if ordinal >= 0:
+                node.start, node.end = run_starts[ordinal], run_starts[ordinal + 1]
+                node.size = node.end - node.start
+        elif kind >= k.FILTER:
+            node.argument = argument + number * k.COLUMN_BYTES
+            column = column_at(node.argument)
+            node.start, node.end = codes_within(column, step.low, step.past)
+            if node.start < node.end:
+                listed = column.runs.length * (node.end - node.start) // column.values.length + 1
+                node.size = _UNLISTED if column.layers.length else listed
         else:
-            size = 0 if kind == k.SOME or kind == k.BEST else everything
+            node.size = 0 if kind == k.SOME or kind == k.BEST else _UNLISTED
             for _ in range(argument):
-                child = first - 1
-                first = nodes[child, k.FIRST]
+                child = nodes[node.first - 1]
+                child.parent, node.first = at, child.first
                 if kind <= k.FIXED:
-                    size = min(size, nodes[child, k.SIZE])
+                    node.size = min(node.size, child.size)
                 elif kind != k.NOT:
-                    size += nodes[child, k.SIZE]
-            ceiling = weight if kind == k.FIXED and size else 0
-        nodes[at, k.KIND], nodes[at, k.ARGUMENT], nodes[at, k.WEIGHT] = kind, argument, weight
-        nodes[at, k.FIRST], nodes[at, k.SIZE], nodes[at, k.CEILING] = first, size, max(ceiling, 0)
+                    node.size += child.size
+    for at in range(len(nodes) - 1, -1, -1):
+        node = nodes[at]
+        if node.parent >= 0:
+            parent = nodes[node.parent]
+            node.level, node.is_rival = parent.inner, parent.kind == k.BEST
+            node.size = node.size if parent.size else 0
+        is_sum = node.kind == k.ALL or node.kind == k.SOME
+        node.inner = node.level + (node.kind == k.BEST or (is_sum and node.is_rival != 0))
     return nodes

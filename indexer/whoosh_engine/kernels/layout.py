@@ -1,77 +1,79 @@
-"""What the kernels share."""
+"""The records that kernels read. This module does not load Numba."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from struct import Struct
+from typing import Any
 
 import numpy as np
-from xxhash import xxh32_hexdigest
 
-from indexer.arrays import Array
-
+Record = Any  # one item of an array of the types below
 # Numba compiles a kernel again for a literal or a narrower integer, so callers pass `np.int64`.
 Integer = int | np.int64
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-
 SCORE_UNIT = 2**30  # a score of 1.0
-NO_MATCH = -(2**62)  # stands in for a score
 
-# A "block" is 64 rows, and a "run" is one term's postings in one block. A run is stored as
-# `block << 8 | its highest impact`.
 BLOCK_BITS = 6
+BLOCK_ROWS = 1 << BLOCK_BITS
+# A "run" is what one term, or one value of a column, has in one block. It is a mask, and beside
+# that `block << PEAK_BITS | its highest impact`.
+PEAK_BITS = 8
+PEAK_MASK = 2**PEAK_BITS - 1
+RUNS_PER_IMPACT_START = 8  # the masks of so many runs fill a cache line
 
-# What a node is. Its argument is a term's hash, a count of children, or a filter's number.
-TERM, ALL, PHRASE, NEAR, FIXED, SOME, BEST, NOT, COLUMN, IDS = range(10)
+# An array, by its address and length. Handing over the arrays themselves would cost a small
+# search more than its work does. `indexer.whoosh_engine.tables` keeps them alive.
+_SPAN = [("address", np.int64), ("length", np.int64)]
 
-# What binding finds out about each node in one segment: the columns of the `nodes` table.
-KIND = 0
-ARGUMENT = 1  # for a term, its ordinal; for a filter, where it starts in `filters`
-WEIGHT = 2  # for each unit of a term's impact; or the fixed score; or the gap of a NEAR
-FIRST = 3  # the first node of its subtree
-SIZE = 4  # at least as many rows as match; exact for a term
-START = 5  # of a term's postings
-CURSOR = 6  # how far the probes have come through its postings
-CEILING = 7  # the most that the node itself adds to a score
-NODE_FIELDS = 8
 
+def _spans(names: str) -> list[tuple[str, Any]]:
+    return [(name, _SPAN) for name in names.split()]
+
+
+def _fields(names: str, kind: type) -> list[tuple[str, Any]]:
+    return [(name, kind) for name in names.split()]
+
+
+# One segment as a view sees it. `Segment` and `Leaf` describe the arrays.
+SEGMENT = np.dtype(
+    _spans("hashes frequencies run_starts runs masks impact_starts impacts")
+    + _spans("sequence sequence_starts ids families rising_families rows_by_family")
+    + _spans("family_codes live kin")
+)
+# One segment's part of a column. `values` has a rising number for each code from 1. For labels,
+# that is the label's place among those of all segments.
+COLUMN = np.dtype(_spans("layers runs masks codes values"))
+COLUMN_BYTES = COLUMN.itemsize
+SIGNAL = np.dtype(_spans("values") + _fields("least greatest", np.float64))
+
+# The kinds of node. Those from ALL to FIXED need every child, and those from FILTER read a column.
+TERM, ALL, PHRASE, NEAR, FIXED, SOME, BEST, NOT, FILTER, IDS = range(10)
+
+# A node of a program. Its argument is a term's hash, a count of children, or the address of a
+# COLUMN for each segment. A filter passes the values from `low` to just under `past`.
+STEP = np.dtype(
+    [("kind", np.int64), ("argument", np.uint64), *_fields("weight low past", np.float64)]
+)
+pack_step = Struct("=qQddd").pack
+
+# A step, bound to one segment.
+NODE = np.dtype(
+    [
+        ("kind", np.int64),
+        ("first", np.int64),  # the first node of its subtree
+        ("parent", np.int64),  # or -1
+        ("size", np.int64),  # about how many blocks match; exact for a term; 0 only if none does
+        ("argument", np.int64),  # a term's ordinal, or the address of a COLUMN
+        ("start", np.int64),  # the first of a term's runs, or of the codes that a filter passes
+        ("end", np.int64),
+        ("weight", np.int64),  # for each unit of impact; or a fixed score; or the gap of a NEAR
+        # Scores gather in the rows of a table. A node joins the row `level`, and its children the
+        # row `inner`. A child of BEST is a rival: it raises what is there, where others add to it.
+        ("level", np.int64),
+        ("inner", np.int64),
+        ("is_rival", np.int64),
+    ]
+)
+
+# The rows of a table of matches, which has a column for each block, in order.
+IN_SEGMENT, IN_BLOCK, MASK = range(3)
 # The columns of a table of hits. The first three order them.
-SORT_KEY, COST, ID, FAMILY, FAMILY_CODE, ROW = range(6)
-
-
-class Index(NamedTuple):
-    """One segment as a view sees it. `Segment` and `Leaf` describe the arrays."""
-
-    hashes: Array
-    starts: Array
-    run_starts: Array
-    runs: Array
-    rows: Array
-    impacts: Array
-    sequence: Array
-    sequence_starts: Array
-    signals: Array
-    layers: Array
-    listed_rows: Array
-    listed_codes: Array
-    live: Array  # empty if nothing is deleted
-
-
-@cache
-def _edition() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
-    return xxh32_hexdigest(b"".join(path.read_bytes() for path in sources))
-
-
-def kernel(function: _Function) -> _Function:
-    """Compiled on first use, and kept on the disk for later processes."""
-    import numba  # slow to load, and of no use to a process that only writes
-
-    # Numba keeps a kernel under this name, and would not notice a change in the ones it calls.
-    function.__qualname__ += f"_{_edition()}"
-    compiled = numba.njit(error_model="numpy")(function)
-    with suppress(RuntimeError):  # with no folder to write to, each process compiles for itself
-        compiled.enable_caching()
-    return cast(_Function, compiled)
+SORT_KEY, COST, ID, FAMILY, FAMILY_CODE, VARIANTS = range(6)

@@ -1,94 +1,251 @@
-"""Picks the best hits."""
+"""Picks the best hits without scoring every match.
+
+Each block gets a promise: a bound on its scores, or its first sort key. The most promising are
+scored first. The last hit so far sets a bar, and the search ends when no promise reaches it.
+This works because like products lie together (see `indexer.bulk`).
+"""
 
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.whoosh_engine.kernels import layout as k
-from indexer.whoosh_engine.kernels.binding import advance
-from indexer.whoosh_engine.kernels.layout import Integer, kernel
+from indexer.whoosh_engine.kernels.binding import bind
+from indexer.whoosh_engine.kernels.columns import sort_key
+from indexer.whoosh_engine.kernels.compiling import (
+    at_address,
+    bit_count,
+    kernel,
+    lean_kernel,
+    lowest_bit,
+    mapped,
+)
+from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, Integer, Record
+from indexer.whoosh_engine.kernels.matching import conditions_of, fill_matches, narrow, part_of
+from indexer.whoosh_engine.kernels.scoring import block_bounds, score_blocks, score_table
+from indexer.whoosh_engine.kernels.seeking import MOST_UNORDERED, first_from, heap_of, pop_highest
+
+_WORST = 2**63 - 1  # the sort key and the cost of a place that no hit has taken
+_GROUP = MOST_UNORDERED // 2  # blocks, which stand in the heap as one
+_RUNS_PER_BLOCK_COST = 400  # scoring a block costs about as much as bounding with so many runs
+_WIDE_SHARE = 1 / 64  # of all blocks; a union in more is not worth listing
+
+
+@lean_kernel
+def _taken(hits: Array) -> int:
+    count = len(hits)
+    while count and hits[count - 1, k.COST] == _WORST:
+        count -= 1
+    return count
+
+
+@lean_kernel
+def _insert(hits: Array, hit: tuple[Integer, ...], fold: bool) -> None:
+    """`hit` has the columns up to FAMILY_CODE, and comes before the last of `hits`."""
+    end = _taken(hits)
+    place, freed = end, min(end, len(hits) - 1)
+    while place and hit[:3] < (
+        hits[place - 1, k.SORT_KEY],
+        hits[place - 1, k.COST],
+        hits[place - 1, k.ID],
+    ):
+        place -= 1
+    for other in range(end if fold else 0):
+        if hits[other, k.FAMILY_CODE] == hit[k.FAMILY_CODE]:
+            freed = other
+    if freed >= place:
+        for at in range(freed, place, -1):
+            for field in range(len(hit)):
+                hits[at, field] = hits[at - 1, field]
+        for field in range(len(hit)):
+            hits[place, field] = hit[field]
 
 
 @kernel
-def add_ranks(
-    layers: Array,
-    listed_rows: Array,
-    listed_codes: Array,
-    values: int,
-    descending: bool,
-    rows: Array,
-    keys: Array,
-    passed: int,
-) -> int:
-    """Adds each row's place among a column's `values`, to the keys that still stand at `passed`.
+def _signal_at(step: Record, number: Integer) -> Record:
+    return at_address(np.int64(step.argument), number + 1, k.SIGNAL)[number]
 
-    A row with no value moves past them all. Returns how many did.
-    """
-    at: Integer = np.int64(0)
-    without = 0
-    for i in range(len(rows)):
-        if keys[i] != passed:
+
+@kernel
+def _promises(
+    segment: Record, number: Integer, nodes: Array, order: Array, blocks: Array, masks: Array
+) -> Array:
+    promises, runs = np.empty(len(blocks), np.int64), segment.live.length
+    for node in nodes:
+        runs += node.size * (node.kind == k.TERM)
+    if len(order):
+        for i in range(len(blocks)):
+            promises[i] = -sort_key(segment, number, order, blocks[i], masks[i])
+    elif len(blocks) * _RUNS_PER_BLOCK_COST < runs:
+        for i in range(len(blocks)):
+            promises[i] = _WORST // 2
+    else:
+        bounds = block_bounds(segment, nodes)
+        for i in range(len(blocks)):
+            promises[i] = bounds[np.uint64(blocks[i])]
+    return promises
+
+
+@lean_kernel
+def _take_hits(
+    segment: Record,
+    number: Integer,
+    page: tuple[Array, Array, Array, bool],
+    lift: Integer,
+    blocks: Array,
+    masks: Array,
+    scores: Array,
+) -> None:
+    """From scored blocks. `lift` is the most that the signals add."""
+    hits, signals, order, fold = page
+    ids, families = mapped(segment.ids, np.int64), mapped(segment.families, np.int64)
+    family_codes, last = mapped(segment.family_codes, np.int32), hits[-1]
+    for i in range(len(blocks)):
+        bits, block = masks[i], blocks[i]
+        first_key = sort_key(segment, number, order, block, bits) if len(order) else 0
+        while bits:
+            bit, bits = lowest_bit(bits), bits & (bits - 1)
+            cost, row = -scores[np.uint64(i << BLOCK_BITS | bit)], block << BLOCK_BITS | bit
+            if (first_key, cost - lift) > (last[k.SORT_KEY], last[k.COST]):
+                continue
+            key = sort_key(segment, number, order, block, 1 << bit) if len(order) else 0
+            if key > last[k.SORT_KEY]:
+                continue
+            for step in signals:
+                values = mapped(_signal_at(step, number).values, np.float32)
+                cost -= int(values[row] * (step.weight * k.SCORE_UNIT)) if len(values) else 0
+            if (key, cost) > (last[k.SORT_KEY], last[k.COST]):
+                continue
+            if (key, cost, ids[row]) < (last[k.SORT_KEY], last[k.COST], last[k.ID]):
+                _insert(
+                    hits, (key, cost, ids[row], families[row], np.int64(family_codes[row])), fold
+                )
+
+
+@kernel
+def _search(
+    segment: Record,
+    number: Integer,
+    nodes: Array,
+    root: Integer,
+    page: tuple[Array, Array, Array, bool],
+    blocks: Array,
+    promises: Array,
+) -> None:
+    """With no `blocks`, there is a promise for each of the segment's."""
+    hits, signals, order, _ = page
+    lift = 0
+    for step in signals:
+        signal, weight = _signal_at(step, number), step.weight * k.SCORE_UNIT
+        lift += int(max(signal.least * weight, signal.greatest * weight))
+    highest = np.empty(-(-len(promises) // _GROUP), np.int64)
+    for group in range(len(highest)):
+        best = -_WORST
+        for i in range(group * _GROUP, min(group * _GROUP + _GROUP, len(promises))):
+            best = max(best, promises[np.uint64(i)])
+        highest[group] = best
+    heap, left = heap_of(highest), len(highest)
+    room = min(len(promises), MOST_UNORDERED)
+    chosen, work = np.empty(room + 1, np.int64), np.empty((len(nodes) + 1, 2, room), np.int64)
+    slack = np.empty(room + 1, np.int64)
+    table, bar = score_table(nodes, room << BLOCK_BITS), -_WORST
+    while True:
+        if hits[-1, k.COST] != _WORST:
+            bar = -hits[-1, k.SORT_KEY] if len(order) else -hits[-1, k.COST] - lift
+        count = 0
+        while left and count < _GROUP and highest[heap[0]] >= bar:
+            first, left = pop_highest(highest, heap, left) * _GROUP, left - 1
+            for i in range(first, min(first + _GROUP, len(promises))):
+                chosen[count] = blocks[i] if len(blocks) else i
+                slack[count] = _WORST if len(order) or bar == -_WORST else promises[i] - bar
+                count += promises[i] >= bar
+        if count == 0:
+            return
+        score_blocks(segment, nodes, root, chosen[:count], slack[:count], work, table)
+        _take_hits(segment, number, page, lift, chosen[:count], work[root, 0], table[0])
+
+
+@kernel
+def _add_variants(
+    segment: Record, nodes: Array, root: Integer, hits: Array, have_kin: Array
+) -> None:
+    """Adds how many of each hit's family match in this segment."""
+    families = mapped(segment.rising_families, np.int64)
+    rows, conditions = mapped(segment.rows_by_family, np.int32), conditions_of(nodes, root)
+    for at in range(len(hits)):
+        if not have_kin[at]:
             continue
-        rank, row = values, np.int64(rows[i])
-        for layer in range(len(layers)):
-            code = layers[layer, np.uint32(row)]
-            rank = min(rank, values - code if descending else code - 1) if code else rank
-        if at < len(listed_rows) and listed_rows[at] < row:
-            at = advance(listed_rows, at, len(listed_rows), row)
-        while at < len(listed_rows) and listed_rows[at] == row:
-            rank = min(rank, values - listed_codes[at] if descending else listed_codes[at] - 1)
-            at += 1
-        keys[i] += rank
-        without += rank == values
-    return without
+        start = end = first_from(families, hits[at, k.FAMILY])
+        while end < len(families) and families[end] == hits[at, k.FAMILY]:
+            end += 1
+        blocks, masks, count = np.empty(end - start, np.int64), np.zeros(end - start, np.int64), 0
+        for row in rows[start:end]:
+            count += count == 0 or blocks[count - 1] != row >> BLOCK_BITS
+            blocks[count - 1] = row >> BLOCK_BITS
+            masks[count - 1] |= 1 << (row & k.BLOCK_ROWS - 1)
+        for i in range(narrow(segment, nodes, conditions, blocks[:count], masks[:count])):
+            hits[at, k.VARIANTS] += bit_count(masks[i])
+
+
+@lean_kernel
+def _has_kin(segments: Array, code: Integer) -> bool:
+    for segment in segments:
+        if code < segment.ids.length:
+            return bool(
+                mapped(segment.kin, np.int64)[code >> BLOCK_BITS] >> (code & k.BLOCK_ROWS - 1) & 1
+            )
+        code -= segment.ids.length
+    return False
+
+
+@kernel
+def _is_wide(nodes: Array, root: Integer, blocks: Integer) -> bool:
+    """Whether the rarest condition is a long union of scored terms, as for partial matches."""
+    conditions = conditions_of(nodes, root)
+    if not len(conditions) or nodes[conditions[0]].kind != k.SOME:
+        return False
+    is_scored = False
+    for node in nodes[nodes[conditions[0]].first : conditions[0]]:
+        is_scored |= node.kind == k.TERM and node.weight > 0
+    return is_scored and nodes[root].size > _WIDE_SHARE * blocks
 
 
 @kernel
 def best_hits(
-    rows: Array,
-    scores: Array,
-    keys: Array,
-    ids: Array,
-    families: Array,
-    family_codes: Array,
-    wanted: int,
+    segments: Array,
+    program: bytes,
+    root: int,
+    signal_steps: bytes,
+    sort_steps: bytes,
+    found: Array,
+    offset: int,
+    limit: int,
     fold: bool,
 ) -> Array:
-    """A table of the first hits, in order. `keys` go before scores, and may be empty."""
-    hits, count, last = np.empty((wanted + 1, k.ROW + 1), np.int64), 0, len(rows) - 1
-    # Rows often improve from one end to the other, as dates do. Starting at the good end is quick.
-    backwards = last > 0 and (keys[last] < keys[0] if len(keys) else scores[last] > scores[0])
-    worst_key = worst_cost = worst_id = -k.NO_MATCH  # of a full table
-    for step in range(len(rows)):
-        i = np.uint64(last - step if backwards else step)
-        key, cost = np.int64(keys[i]) if len(keys) else 0, -scores[i]
-        if key > worst_key or (key == worst_key and cost > worst_cost):
+    """A page of hits. `found` is the table of matches, or is empty if they were not counted."""
+    steps, order = np.frombuffer(program, k.STEP), np.frombuffer(sort_steps, k.STEP)
+    hits = np.full((offset + limit, k.VARIANTS + 1), _WORST, np.int64)
+    page = hits, np.frombuffer(signal_steps, k.STEP), order, fold
+    for number in range(len(segments)):
+        segment, (start, end) = segments[number], part_of(found, number)
+        if found.size and start == end:
             continue
-        row = np.uint32(rows[i])
-        if key == worst_key and cost == worst_cost and ids[row] > worst_id:
-            continue
-        order, place = (key, cost, ids[row]), count
-        while place and order < (
-            hits[place - 1, k.SORT_KEY],
-            hits[place - 1, k.COST],
-            hits[place - 1, k.ID],
-        ):
-            place -= 1
-        if place == wanted:
-            continue
-        freed = count
-        for other in range(count if fold else 0):
-            if hits[other, k.FAMILY_CODE] == family_codes[row]:
-                freed = other
-        if freed < place:
-            continue
-        for at in range(freed, place, -1):
-            for field in range(k.ROW + 1):
-                hits[at, field] = hits[at - 1, field]
-        hits[place, k.SORT_KEY], hits[place, k.COST], hits[place, k.ID] = order
-        hits[place, k.FAMILY], hits[place, k.FAMILY_CODE] = families[row], family_codes[row]
-        hits[place, k.ROW] = row
-        count = min(count + (freed == count), wanted)
-        if count == wanted:
-            worst_key, worst_cost = hits[count - 1, k.SORT_KEY], hits[count - 1, k.COST]
-            worst_id = hits[count - 1, k.ID]
-    return hits[:count]
+        nodes, everything = bind(segments, number, steps), segment.live.length
+        blocks, masks = found[k.IN_BLOCK, start:end], found[k.MASK, start:end]
+        if not found.size and not len(order) and _is_wide(nodes, root, everything):
+            promises = block_bounds(segment, nodes)
+        else:
+            if not found.size:
+                blocks, masks = np.empty(everything, np.int64), np.empty(everything, np.int64)
+                blocks = blocks[: fill_matches(segment, nodes, root, blocks, masks)]
+            promises = _promises(segment, number, nodes, order, blocks, masks)
+        _search(segment, number, nodes, root, page, blocks, promises)
+    hits = hits[offset : _taken(hits)]
+    have_kin, any_has = np.empty(len(hits), np.bool_), False
+    for at in range(len(hits)):
+        have_kin[at] = fold and _has_kin(segments, hits[at, k.FAMILY_CODE])
+        hits[at, k.VARIANTS], any_has = not have_kin[at], any_has or have_kin[at]
+    for number in range(len(segments) if any_has else 0):
+        _add_variants(
+            segments[number], bind(segments, number, steps[: root + 1]), root, hits, have_kin
+        )
+    return hits

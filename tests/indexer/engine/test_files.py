@@ -209,11 +209,11 @@ engine.update(batch_of([product(1, "a")]), [])
 assert engine.signature() and engine.view().size and "numba" not in sys.modules
 
 from random import Random
-from indexer.whoosh_engine import counting, ranking, runner
+from indexer.whoosh_engine import runner
 from tests.indexer.engine.model import Dice
 
 def versions():
-    values = [value for module in (counting, ranking, runner) for value in vars(module).values()]
+    values = vars(runner).values()
     return {len(value.signatures) for value in values if hasattr(value, "signatures")}
 
 engine.warm()

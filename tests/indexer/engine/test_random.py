@@ -10,7 +10,7 @@ from whoosh.matching import ListMatcher
 from whoosh.query import spans
 
 from indexer import plan as p
-from indexer.whoosh_engine import merging, ranking, writer
+from indexer.whoosh_engine import merging, runs, writer
 from indexer.whoosh_engine.codec import TEXT
 from indexer.whoosh_engine.engine import WhooshEngine
 from tests.indexer.engine.model import WORDS, Dice, Product, answer, batch_of, score
@@ -21,7 +21,7 @@ def small_thresholds(monkeypatch):
     """So that a few hundred products take the paths that a million do."""
     monkeypatch.setattr(merging, "_SMALL", 3)
     monkeypatch.setattr(merging, "_TIER_RATIO", 2)
-    monkeypatch.setattr(ranking, "WORTH_PRUNING", 5)
+    monkeypatch.setattr(runs, "_STEP", 50)
     monkeypatch.setattr(writer, "_STEP", 500)
 
 
