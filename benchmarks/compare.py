@@ -21,7 +21,6 @@ import os
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -40,7 +39,7 @@ from benchmarks.http_peers import (
 from benchmarks.load import Call, Rate, ask, drive, find_wrk
 from benchmarks.product import Memory, memory_of, serving
 from benchmarks.stage import FILE, FOLDER, Stage, staged
-from benchmarks.workload import HALVES, RARE, Half, Workload
+from benchmarks.workload import HALVES, Half, Workload
 
 ROWS = ("search", "price", "suggest", "reindex", "updates", "engine", "whoosh")
 PEERS = ("opensearch", "meilisearch")
@@ -71,8 +70,11 @@ class Contest:
         for row, suffix in (("search", ""), ("price", ", by price")):
             for title, queries in workload.classes().items():
                 if row in rows:
-                    search = partial(who.search, is_rare=title == RARE, by_price=bool(suffix))
-                    tasks[title + suffix] = list(map(search, queries))
+                    by_price = bool(suffix)
+                    tasks[title + suffix] = [
+                        who.search(query, workload.needs_filling(title, query, by_price), by_price)
+                        for query in queries
+                    ]
         if "suggest" in rows:
             tasks[_SUGGEST] = list(filter(None, map(who.suggest, workload.prefixes)))
         return {title: calls for title, calls in tasks.items() if calls}

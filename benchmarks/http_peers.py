@@ -59,7 +59,7 @@ class Contestant(Protocol):
     name: str
     service: Service
 
-    def search(self, query: str, is_rare: bool, by_price: bool) -> Call: ...
+    def search(self, query: str, needs_filling: bool, by_price: bool) -> Call: ...
 
     def found(self, answer: Any) -> tuple[int, int]:
         """The total, and how many rows came."""
@@ -83,7 +83,7 @@ class Ours:
     def __init__(self, folder: Path, home: Path) -> None:
         self.service: Service = Specseek(folder=folder, home=home)
 
-    def search(self, query: str, is_rare: bool, by_price: bool) -> Call:
+    def search(self, query: str, needs_filling: bool, by_price: bool) -> Call:
         price = {"price_min": PRICES[0], "price_max": PRICES[1], "sort": "price_asc"}
         return get("/api/search", q=query, facets=",".join(FACETS), **(price if by_price else {}))
 
@@ -97,7 +97,7 @@ class Ours:
 class OpenSearchPeer:
     """One shard, merged to one segment, with one field of characters, bigrams and stems.
 
-    Queries reach it already cut into words by jieba, which costs it nothing. For a rare query it
+    Queries reach it already cut into words by jieba, which costs it nothing. To fill a page it
     counts the full matches and takes the ten best of any word without counting them, as we do.
     """
 
@@ -135,7 +135,7 @@ class OpenSearchPeer:
         self._ask(Call("/_cluster/health?wait_for_status=green&timeout=120s"))
         return int(self._ask(Call("/products/_count?ignore_unavailable=true"))["count"])
 
-    def search(self, query: str, is_rare: bool, by_price: bool) -> Call:
+    def search(self, query: str, needs_filling: bool, by_price: bool) -> Call:
         words = spaced(query, self._segmenter)
         limits = [{"range": {"price": {"gte": PRICES[0], "lte": PRICES[1]}}}] if by_price else []
 
@@ -148,7 +148,7 @@ class OpenSearchPeer:
             "aggs": {name: {"terms": {"field": name, "size": FACET_SIZE}} for name in FACETS},
             **({"sort": [{"price": "asc"}]} if by_price else {}),
         }
-        if not is_rare:
+        if not needs_filling:
             return with_json("/products/_search", counted)
         both = [{}, counted, {}, page("or") | {"track_total_hits": False}]
         return Call("/products/_msearch", msgspec.json.Encoder().encode_lines(both), "POST", _LINES)
@@ -221,7 +221,7 @@ class Meilisearch(Service):
 class MeilisearchPeer:
     """Its defaults, with the settings made first and all documents in one task.
 
-    For a rare query it drops words from the end until the page is full.
+    To fill a page it drops words from the end.
     """
 
     name = "Meilisearch"
@@ -268,11 +268,11 @@ class MeilisearchPeer:
         indexes = ask(self.service.port, Call("/stats"))["indexes"]
         return int(indexes.get("products", {}).get("numberOfDocuments", 0))
 
-    def search(self, query: str, is_rare: bool, by_price: bool) -> Call:
+    def search(self, query: str, needs_filling: bool, by_price: bool) -> Call:
         price = {"filter": f"price {PRICES[0]} TO {PRICES[1]}", "sort": ["price:asc"]}
         body = {
             "q": query,
-            "matchingStrategy": "last" if is_rare else "all",
+            "matchingStrategy": "last" if needs_filling else "all",
             "hitsPerPage": PAGE,
             "facets": FACETS,
             "attributesToRetrieve": ["card"],

@@ -31,9 +31,14 @@ class Workload(NamedTuple):
     words: list[str]  # the last word of a query, if that does; these match the most products
     rare: list[str]  # long, and partial matches must fill the page
     prefixes: list[str]  # as they stand part-way through typing
+    # Those of `common` and `words` whose page, under the price filter, takes partial matches.
+    thinned: set[str]
 
     def classes(self) -> dict[str, list[str]]:
         return {"common": self.common, "one word": self.words, RARE: self.rare}
+
+    def needs_filling(self, title: str, query: str, by_price: bool) -> bool:
+        return title == RARE or (by_price and query in self.thinned)
 
 
 def read_queries(files: Iterable[Path], half: Half, count: int) -> list[str]:
@@ -53,15 +58,20 @@ def divide(queries: Sequence[str], searcher: Searcher, home: Home) -> Workload:
             return searcher.search(Request(query=query, limit=0, correct=False)).total >= PAGE
         return False
 
-    random, workload = Random(0), Workload([], [], [], [])
-    for query in queries:
+    random, workload = Random(0), Workload([], [], [], [], set())
+    last_words = [spaced(query, segmenter).split()[-1] for query in queries]
+    for query, last in zip(queries, last_words, strict=True):
         if fills_page(query):
             workload.common.append(query)
         elif sum(0.5 if is_han(atom) else 1 for atom in atoms(query)) >= _LONG_WORDS:
             workload.rare.append(query)
-        if len(last := spaced(query, segmenter).split()[-1]) > 1 and fills_page(last):
+        if len(last) > 1 and fills_page(last):
             workload.words.append(last)
         workload.prefixes.append(query[: random.randint(1, min(len(query), 8))])
+    for query in {*workload.common, *workload.words}:
+        request = Request(query=query, ranges=(("price", *PRICES),), correct=False)
+        if any(hit.partial for hit in searcher.search(request).hits):
+            workload.thinned.add(query)
     return workload
 
 

@@ -5,6 +5,7 @@ Every other kind has a prefix with a colon, which no atom contains.
 """
 
 import threading
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import Stemmer
@@ -30,19 +31,26 @@ _STEMMING = threading.Lock()
 _SHORTEST_STEMMED = 4
 
 
-@lru_cache(maxsize=1 << 17)
 def stem(atom: str) -> str:
-    if atom == "+":
-        return "plus"
-    if len(atom) < _SHORTEST_STEMMED or not (atom.isascii() and atom.isalpha()):
-        return atom
+    if len(atom) < _SHORTEST_STEMMED:
+        return "plus" if atom == "+" else atom
+    return _stemmed(atom) if atom.isascii() and atom.isalpha() else atom
+
+
+@lru_cache(maxsize=1 << 16)
+def _stemmed(word: str) -> str:
     with _STEMMING:
-        stemmed: str = _STEMMER.stemWord(atom)
+        stemmed: str = _STEMMER.stemWord(word)
     return stemmed
 
 
 def pair(left: str, right: str) -> str:
     return f"{left} {right}"
+
+
+def pairs(lefts: Iterable[str], rights: Collection[str]) -> list[str]:
+    """Each of `lefts` with each of `rights`."""
+    return [f"{left} {right}" for left in lefts for right in rights]
 
 
 def code_term(code: str) -> str:

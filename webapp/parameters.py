@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, get_args
-from urllib.parse import parse_qsl
+
+from yarl import query_to_pairs
 
 from catalog.clock import DAY, HOUR, MINUTE, now
 from catalog.verticals import Attribute
@@ -36,7 +37,7 @@ def read_pairs(query_string: bytes) -> Pairs:
             count=MOST_PARAMETERS,
             size=MOST_QUERY_STRING_BYTES,
         )
-    return parse_qsl(query_string.decode(errors="replace"))
+    return [pair for pair in query_to_pairs(query_string.decode(errors="replace")) if pair[1]]
 
 
 class RequestReader:

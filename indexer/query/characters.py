@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -41,11 +42,20 @@ class Characters:
             self.by_syllable[typed] = self.by_syllable[syllable]
         self.by_syllable = {s: chars for s, chars in self.by_syllable.items() if _has_vowel(s)}
         self.confusable = cache(self._confusable)
+        self.alike_in_sound = cache(self._alike_in_sound)
+        self._sounds = {char: readings[0] for char, readings in self._readings.items() if readings}
         self._rare_reading = lambda char: pinyin(char, style=Style.NORMAL)[0]
 
     def readings(self, char: str) -> list[str]:
         """Commonest first."""
         return self._readings.get(char) or self._rare_reading(char)
+
+    def sounds(self, chars: Iterable[str]) -> tuple[str, ...]:
+        """The commonest reading of each."""
+        return tuple([self._sounds.get(char) or self.readings(char)[0] for char in chars])
+
+    def _alike_in_sound(self, char: str) -> list[str]:
+        return [other for other, likely in self.confusable(char).items() if likely == 1]
 
     def _confusable(self, char: str) -> dict[str, float]:
         """What may have been meant by `char`, each with how likely the slip is, from 0 to 1."""

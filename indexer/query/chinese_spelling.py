@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from itertools import groupby, pairwise, repeat
+from itertools import compress, groupby, pairwise
 
 from catalog.text import is_han
 from indexer.plan import All, Term
@@ -14,7 +14,7 @@ from indexer.query.frequencies import Frequencies
 from indexer.query.probes import any_product, matching
 from indexer.query.vocabulary import Vocabulary
 from indexer.query.words import Group
-from indexer.terms import pair
+from indexer.terms import pair, pairs
 
 _CANDIDATES = 3
 _MOST_SUSPECTS = 6  # runs of characters in a query, and characters in a run
@@ -73,15 +73,15 @@ class ChineseSpeller:
         for is_chinese, members in groupby(tokens, lambda token: is_han(token.text)):
             if not is_chinese:
                 continue
-            run, taught = list(members), self._vocabulary.words_by_sound
-            sounds = tuple([characters().readings(token.text)[0] for token in run])
-            for start in range(len(run) - 1):
-                for size in range(2, min(_LONGEST_WORD, len(run) - start) + 1):
-                    if words := taught.get(sounds[start : start + size]):
-                        own = run[start : start + size]
-                        if "".join([token.text for token in own]) not in words:
-                            score = _TAUGHT_HOMOPHONE * (size - 1)
-                            yield from (Edit(score, own[0].start, own[-1].end, w) for w in words)
+            run, vocabulary = list(members), self._vocabulary
+            sounds = characters().sounds([token.text for token in run])
+            for start, opening in enumerate(pairwise(sounds)):
+                for size in vocabulary.sizes_by_opening.get(opening, ()):
+                    own = run[start : start + size]
+                    words = vocabulary.words_by_sound.get(sounds[start : start + size], ())
+                    if size == len(own) <= _LONGEST_WORD and _text(own) not in words:
+                        score = _TAUGHT_HOMOPHONE * (size - 1)
+                        yield from (Edit(score, own[0].start, own[-1].end, w) for w in words)
 
     def _doubtful_runs(self, groups: list[Group]) -> list[tuple[list[Group], range]]:
         """Characters that form no word of the catalogue, with their places among the tokens."""
@@ -104,35 +104,43 @@ class ChineseSpeller:
         """Characters that fit their neighbours far better, each with its commonest pair."""
         token, taught = tokens[at], self._vocabulary.taught_pairs
         likely = characters().confusable(token.text)
-        chars = [token.text, *(char for char in likely if likely[char] == 1 or not by_sound)]
+        chars = [token.text, *(characters().alike_in_sound(token.text) if by_sound else likely)]
         if token.text in _NUMERALS:
             chars[1:] = [char for char in chars[1:] if char not in _NUMERALS]
-        before, after = tokens[max(at - 1, 0) : at], tokens[at + 1 : at + 2]
-        sides = [[*map(pair, repeat(t.text), chars)] for t in before if is_han(t.text)]
-        sides += [[*map(pair, chars, repeat(t.text))] for t in after if is_han(t.text)]
+        before = [t.text for t in tokens[max(at - 1, 0) : at] if is_han(t.text)]
+        after = [t.text for t in tokens[at + 1 : at + 2] if is_han(t.text)]
+        terms, size = pairs(before, chars) + pairs(chars, after), len(chars)
         # Nearly all of these pairs are in no product, so they are not worth remembering.
-        counts = [self._df.view.frequencies(side) for side in sides]
-        typed = max([side[0] for side in counts], default=0)
-        for place in {p for side in counts for p, count in enumerate(side) if p and count}:
+        counts = self._df.view.frequencies(terms)
+        typed, frames = max(counts[::size], default=0), _frames(tokens, at)
+        for place in {at % size for at in compress(range(len(terms)), counts)} - {0}:
             made = [
-                (own[place] + 3 * ((term := side[place])[2] in taught.get(term[0], ())), term)
-                for side, own in zip(sides, counts, strict=True)
+                (count + 3 * (term[2] in taught.get(term[0], ())), term)
+                for term, count in zip(terms[place::size], counts[place::size], strict=True)
             ]
             (together, term), char = max(made), chars[place]
             if together > 3 * typed and (
-                self._is_cohesive(term, together) or self._makes_a_word(tokens, at, char)
+                self._is_cohesive(term, together)
+                or self._vocabulary.segmenter.has_word(map(char.join, frames))
             ):
                 score = sum([math.log1p(count) for count, _ in made]) + 2 * math.log(likely[char])
                 yield Edit(score, token.start, token.end, char), term
 
     def _is_cohesive(self, term: str, together: int) -> bool:
-        rarer = min(self._df[term[0]], self._df[term[2]])
-        return together >= max(_LEAST_PRODUCTS_OF_A_NEW_WORD, COHESION * rarer)
+        if together < _LEAST_PRODUCTS_OF_A_NEW_WORD:
+            return False
+        return together >= COHESION * min(self._df[term[0]], self._df[term[2]])
 
-    def _makes_a_word(self, tokens: list[Token], at: int, char: str) -> bool:
-        texts = [char if place == at else token.text for place, token in enumerate(tokens)]
-        return any(
-            self._vocabulary.segmenter.is_word("".join(texts[start : start + size]))
-            for size in range(2, _LONGEST_WORD + 1)
-            for start in range(max(at - size + 1, 0), min(at, len(texts) - size) + 1)
-        )
+
+def _text(tokens: list[Token]) -> str:
+    return "".join([token.text for token in tokens])
+
+
+def _frames(tokens: list[Token], at: int) -> list[tuple[str, str]]:
+    """What would stand before and after a token in each word that it could be part of."""
+    texts = [token.text for token in tokens]
+    return [
+        ("".join(texts[start:at]), "".join(texts[at + 1 : start + size]))
+        for size in range(2, _LONGEST_WORD + 1)
+        for start in range(max(at - size + 1, 0), min(at, len(texts) - size) + 1)
+    ]

@@ -3,12 +3,12 @@
 import math
 from functools import lru_cache
 from heapq import nlargest
-from itertools import product, starmap
+from itertools import compress
 
 from indexer.query.characters import characters
 from indexer.query.frequencies import Frequencies
 from indexer.query.vocabulary import Vocabulary
-from indexer.terms import pair
+from indexer.terms import pairs
 
 LONGEST_PINYIN = 30
 MOST_INITIALS = 6
@@ -18,6 +18,7 @@ _PATHS_KEPT = 16
 # What it costs that two characters never meet in the catalogue, as at the joint of two words.
 _JOINT = math.log(0.01)
 _TAUGHT_WORD = math.log(8)
+_NONE = frozenset[str]()
 
 
 @lru_cache(maxsize=4096)
@@ -121,13 +122,18 @@ def _steps(
     lasts: list[str], chars: list[str], taught: dict[str, set[str]], df: Frequencies
 ) -> dict[str, list[tuple[float, str]]]:
     """For each of `lasts`, those of `chars` that follow it somewhere, and how likely that is."""
-    pairs = list(product(lasts, chars))
+    terms = pairs(lasts, chars)
+    met = {
+        term: 0
+        for last in lasts
+        for term in pairs(last, taught.get(last, _NONE).intersection(chars))
+    }
+    counts = df.view.frequencies(terms)
+    met.update(compress(zip(terms, counts, strict=True), counts))
     steps: dict[str, list[tuple[float, str]]] = {}
-    for (last, char), together in zip(
-        pairs, df.view.frequencies(list(starmap(pair, pairs))), strict=True
-    ):
-        is_taught = last in taught and char in taught[last]
-        if together or is_taught:
-            step = math.log((together + is_taught) / (df[last] + 1)) + _TAUGHT_WORD * is_taught
-            steps.setdefault(last, []).append((step, char))
+    for term, together in met.items():
+        last, char = term[0], term[-1]
+        is_taught = char in taught.get(last, _NONE)
+        step = math.log((together + is_taught) / (df[last] + 1)) + _TAUGHT_WORD * is_taught
+        steps.setdefault(last, []).append((step, char))
     return steps

@@ -14,52 +14,53 @@ _TAUGHT_FREQUENCY = 20_000
 _LOADING = threading.Lock()
 
 
-@cache
-def _jieba_dictionary(folder: Path) -> tuple[dict[str, int], int]:
-    """Loaded once in a process, and only for Chinese: it takes half a second."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import jieba
+class _Jieba:
+    """jieba's dictionary is too large to copy, so the words are taught to the one in a process."""
 
-        jieba.setLogLevel(logging.ERROR)
-        tokenizer = jieba.Tokenizer()
-        # Its default is the shared temp folder, where anybody could plant a cache.
-        tokenizer.tmp_dir = str(folder)
-        tokenizer.initialize()
-    return tokenizer.FREQ, tokenizer.total
+    def __init__(self, cache_folder: Path) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            import jieba
+
+            jieba.setLogLevel(logging.ERROR)
+            self.tokenizer = jieba.Tokenizer()
+            # Its default is the shared temp folder, where anybody could plant a cache.
+            self.tokenizer.tmp_dir = str(cache_folder)
+            self.tokenizer.initialize()
+        self.taught = frozenset[str]()
+        self._own_total = self.tokenizer.total
+        self._own_frequencies: dict[str, int] = {}
+
+    def teach(self, words: frozenset[str]) -> None:
+        """In place of those that it was taught before."""
+        known = self.tokenizer.FREQ
+        known.update(self._own_frequencies)
+        self._own_frequencies = {word: known.get(word, 0) for word in words}
+        self.tokenizer.total = self._own_total
+        for word, frequency in self._own_frequencies.items():
+            self.tokenizer.add_word(word, max(_TAUGHT_FREQUENCY, frequency))
+        self.taught = words
 
 
-class _Overlay(dict[str, int]):
-    """Taught words over the shared dictionary, which stays as it is so that they can be dropped."""
-
-    def __init__(self, beneath: dict[str, int]) -> None:
-        self._beneath = beneath
-
-    def __missing__(self, word: str) -> int:
-        return self._beneath[word]
-
-    def __contains__(self, word: object) -> bool:
-        return word in self._beneath or dict.__contains__(self, word)
-
-    def get(self, word: str, default: Any = None, /) -> Any:
-        return dict.get(self, word) or self._beneath.get(word, default)
+# Loaded only for Chinese: it takes half a second.
+_load_jieba = cache(_Jieba)
 
 
 class Segmenter:
     def __init__(self, cache_folder: Path, taught: Iterable[str]) -> None:
         self._folder = cache_folder
-        self._taught = {word for word in taught if 1 < len(word) <= _LONGEST_WORD}
-        self._tokenizer: Any = None
+        self._taught = frozenset([word for word in taught if 1 < len(word) <= _LONGEST_WORD])
+        self._jieba: _Jieba | None = None
 
     def cut(self, run: str) -> list[str]:
         """The words of a run of Han characters."""
         if len(run) == 1 or run in self._taught:
             return [run]
-        return list((self._tokenizer or self._load()).cut(run, HMM=False))
+        return list(self._tokenizer().cut(run, HMM=False))
 
     def parts(self, word: str) -> list[str]:
         """A long word's shorter words, which a title may hold apart: 老人手机 is 老人 and 手机."""
-        known = (self._tokenizer or self._load()).FREQ
+        known = self._tokenizer().FREQ
         parts, start = [], 0
         while start < len(word):
             size = 2 if known.get(word[start : start + 2]) else 1
@@ -70,17 +71,12 @@ class Segmenter:
             start += size
         return parts
 
-    def is_word(self, text: str) -> bool:
-        return bool((self._tokenizer or self._load()).FREQ.get(text))
+    def has_word(self, texts: Iterable[str]) -> bool:
+        return any(map(self._tokenizer().FREQ.get, texts))
 
-    def _load(self) -> Any:
-        with _LOADING:
-            dictionary, total = _jieba_dictionary(self._folder)
-        import jieba
-
-        tokenizer = jieba.Tokenizer()
-        tokenizer.FREQ, tokenizer.total, tokenizer.initialized = _Overlay(dictionary), total, True
-        for word in self._taught:
-            tokenizer.add_word(word, max(_TAUGHT_FREQUENCY, dictionary.get(word, 0)))
-        self._tokenizer = tokenizer
-        return tokenizer
+    def _tokenizer(self) -> Any:
+        if self._jieba is None or self._jieba.taught is not self._taught:
+            with _LOADING:
+                self._jieba = _load_jieba(self._folder)
+                self._jieba.teach(self._taught)
+        return self._jieba.tokenizer

@@ -34,6 +34,8 @@ class Proposals(NamedTuple):
     needed: list[list[Edit]]
     # Changes to words that exist, which are right only if they make the query find something.
     possible: list[Edit]
+    # False if the other words find nothing, so that the needed changes alone cannot either.
+    may_suffice: bool
 
 
 class Speller:
@@ -49,12 +51,15 @@ class Speller:
         is_begun = unfinished and bool(tokens) and tokens[-1].text.isascii()
         unsettled = [*unknown, *groups[-1:]] if is_begun else unknown
 
-        has_characters = any(is_han(token.text) for token in tokens)
+        has_characters, view = any(is_han(token.text) for token in tokens), self._df.view
         needed: list[list[Edit]] = []
         possible = ChineseSpeller(self._vocabulary, self._df).propose(groups, unsettled)
+        rest_matches = bool(unknown) and matching(view, groups, unsettled) is not None
         for group in (unknown or words)[:MOST_CORRECTED_WORDS]:
-            is_decisive = matching(self._df.view, groups, [group, *unsettled]) is not None
-            if group.is_known and not is_decisive:
+            is_decisive = rest_matches
+            if group.is_known:
+                is_decisive = matching(view, groups, [group, *unsettled]) is not None
+            if not is_decisive and (group.is_known or (has_characters and not possible)):
                 continue
             edits = list(self._latin(tokens, tokens.index(group.tokens[0]), group.is_known))
             # Whoever types characters has an input method, and means a product's letters as such.
@@ -76,7 +81,10 @@ class Speller:
             and all(pinyin.is_pinyin(token.text) for token in spaced[: -1 if unfinished else None])
         ):
             possible += self._pinyin(spaced, unfinished, initials=False)
-        return Proposals(needed, nlargest(_CANDIDATES, possible))
+        may_suffice = (
+            rest_matches and len(needed) >= sum(not g.is_optional for g in unknown) - is_begun
+        )
+        return Proposals(needed, nlargest(_CANDIDATES, possible), may_suffice)
 
     def _latin(self, tokens: list[Token], at: int, is_known: bool) -> Iterator[Edit]:
         token, df = tokens[at], self._df
@@ -85,10 +93,14 @@ class Speller:
             return
         most_edits = 2 if size >= _SHORTEST_WITH_TWO_EDITS and not is_known else 1
         products = self._vocabulary.latin_words
-        for word, edits in self._vocabulary.close_words.within(token.text, most_edits):
-            if stem(word) == token.stem:
-                continue
-            beside = sum(df[term] > 0 for term in _neighbours(tokens, at, stem(word)))
+        close = [
+            (word, edits, _neighbours(tokens, at, stem(word)))
+            for word, edits in self._vocabulary.close_words.within(token.text, most_edits)
+            if stem(word) != token.stem
+        ]
+        df.fetch([term for _, _, neighbours in close for term in neighbours])
+        for word, edits, neighbours in close:
+            beside = sum([df[term] > 0 for term in neighbours])
             if not beside and (is_known or size == _SHORTEST_CORRECTED):
                 continue
             score = math.log(products[word]) + _BESIDE_NEIGHBOUR * beside - _EDIT * edits

@@ -76,8 +76,16 @@ class Vocabulary:
     def words_by_sound(self) -> dict[tuple[str, ...], list[str]]:
         by_sound = defaultdict(list)
         for word in sorted(self.chinese_words):
-            by_sound[tuple([characters().readings(char)[0] for char in word])].append(word)
+            by_sound[characters().sounds(word)].append(word)
         return dict(by_sound)
+
+    @cached_property
+    def sizes_by_opening(self) -> dict[tuple[str, ...], set[int]]:
+        """How long the words are that start with each two sounds."""
+        sizes = defaultdict(set)
+        for sounds in self.words_by_sound:
+            sizes[sounds[:2]].add(len(sounds))
+        return dict(sizes)
 
     def followers(self, character: str) -> str:
         """The characters that most often come next."""
@@ -90,7 +98,7 @@ class Vocabulary:
         """Loads now what the first query in Chinese, or with a typo, would have to wait for."""
         _ = self.close_words, self.heading_index
         if self.has_chinese:
-            _ = self.words_by_sound, self.taught_pairs
+            _ = self.sizes_by_opening, self.taught_pairs
             self.segmenter.parts(_COMMON_CHARACTERS[:3])
 
     @cached_property
