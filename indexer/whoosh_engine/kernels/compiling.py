@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.extending import intrinsic
 from numba.np.numpy_support import carray
 from xxhash import xxh32_hexdigest
@@ -61,6 +62,19 @@ bit_count: Callable[[Integer], int] = _instruction(
 _pointer = _instruction(
     numba.types.voidptr, lambda builder, address, kind: builder.inttoptr(address, kind)
 )
+
+
+def _emit_prefetch(builder: Any, address: Any, _kind: Any) -> Any:
+    pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    signature = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], signature)
+    # For reading, into every level, as data.
+    builder.call(function, [builder.inttoptr(address, pointer), number(0), number(3), number(1)])
+    return address
+
+
+# Starts to load the memory at an address. It never waits, and never faults.
+prefetch: Callable[[Integer], object] = _instruction(numba.int64, _emit_prefetch)
 
 
 @lean_kernel

@@ -11,6 +11,7 @@ from indexer.whoosh_engine.kernels.compiling import (
     lean_kernel,
     lowest_bit,
     mapped,
+    prefetch,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, PEAK_BITS, Integer, Record
 from indexer.whoosh_engine.kernels.matching import evaluate, mark_candidates
@@ -81,24 +82,31 @@ def block_bounds(segment: Record, nodes: Array) -> Array:
 
 
 @lean_kernel
-def _add_term(segment: Record, node: Record, count: Integer, own: Array, scores: Array) -> None:
-    """`own` is the term's part of the work of `evaluate`."""
+def _find_impacts(segment: Record, count: Integer, own: Array) -> None:
+    """`own` is a term's part of the work of `evaluate`. Its last row gets where impacts start."""
     masks, starts = mapped(segment.masks, np.int64), mapped(segment.impact_starts, np.uint32)
-    impacts, weight, is_rival = mapped(segment.impacts, np.uint8), node.weight, node.is_rival
+    for i in range(count):
+        run = own[1, i] if own[0, i] else 0  # the first run is in the cache, and a branch is slow
+        first = run & -k.RUNS_PER_IMPACT_START
+        start = np.int64(starts[np.uint64(first // k.RUNS_PER_IMPACT_START)])
+        for other in range(first, first + k.RUNS_PER_IMPACT_START):
+            start += bit_count(masks[np.uint64(min(other, run))]) * (other < run)
+        own[2, i] = start
+        prefetch(segment.impacts.address + start)
+
+
+@lean_kernel
+def _add_term(segment: Record, node: Record, count: Integer, own: Array, scores: Array) -> None:
+    masks, impacts = mapped(segment.masks, np.int64), mapped(segment.impacts, np.uint8)
+    weight, is_rival = node.weight, node.is_rival
     for i in range(count):
         bits = own[0, i]
-        if bits:
-            run = own[1, i]
-            start, whole = np.int64(starts[run // k.RUNS_PER_IMPACT_START]), masks[run]
-            first = run - run % k.RUNS_PER_IMPACT_START
-            for other in range(first, first + k.RUNS_PER_IMPACT_START):
-                start += bit_count(masks[np.uint64(min(other, run))]) * (other < run)
-            while bits:
-                impact = impacts[np.uint64(start + bit_count(whole & ~bits & (bits - 1)))]
-                cell = np.uint64(i << BLOCK_BITS | lowest_bit(bits))
-                held, score = scores[cell], impact * weight
-                scores[cell] = max(held, score) if is_rival else held + score
-                bits &= bits - 1
+        while bits:
+            before = bit_count(masks[np.uint64(own[1, i])] & ~bits & (bits - 1))
+            cell = np.uint64(i << BLOCK_BITS | lowest_bit(bits))
+            held, score = scores[cell], impacts[np.uint64(own[2, i] + before)] * weight
+            scores[cell] = max(held, score) if is_rival else held + score
+            bits &= bits - 1
 
 
 @lean_kernel
@@ -149,6 +157,8 @@ def score_blocks(
         own, above = work[at, 0], work[root if nodes[at].parent < 0 else nodes[at].parent, 0]
         for i in range(count):
             own[i] &= above[i]
+        if nodes[at].kind == k.TERM and nodes[at].weight and nodes[at].size:
+            _find_impacts(segment, count, work[at])
     for i in range(count):
         for bit in range(k.BLOCK_ROWS if among[i] else 0):
             table[0, np.uint64(i << BLOCK_BITS | bit)] = 0

@@ -18,6 +18,7 @@ from indexer.whoosh_engine.kernels.compiling import (
     lean_kernel,
     lowest_bit,
     mapped,
+    prefetch,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, Integer, Record
 from indexer.whoosh_engine.kernels.matching import conditions_of, fill_matches, narrow, part_of
@@ -63,6 +64,12 @@ def _insert(hits: Array, hit: tuple[Integer, ...], fold: bool) -> None:
 @kernel
 def _signal_at(step: Record, number: Integer) -> Record:
     return at_address(np.int64(step.argument), number + 1, k.SIGNAL)[number]
+
+
+@lean_kernel
+def _prefetch_block(floats: Record, block: Integer) -> None:
+    for row in range(block << BLOCK_BITS, block + 1 << BLOCK_BITS, 16):
+        prefetch(floats.address + 4 * row)
 
 
 @kernel
@@ -145,7 +152,7 @@ def _search(
         highest[group] = best
     heap, left = heap_of(highest), len(highest)
     room = min(len(promises), MOST_UNORDERED)
-    chosen, work = np.empty(room + 1, np.int64), np.empty((len(nodes) + 1, 2, room), np.int64)
+    chosen, work = np.empty(room + 1, np.int64), np.empty((len(nodes) + 1, 3, room), np.int64)
     slack = np.empty(room + 1, np.int64)
     table, bar = score_table(nodes, room << BLOCK_BITS), -_WORST
     while True:
@@ -160,6 +167,9 @@ def _search(
                 count += promises[i] >= bar
         if count == 0:
             return
+        for step in signals:
+            for block in chosen[:count]:
+                _prefetch_block(_signal_at(step, number).values, block)
         score_blocks(segment, nodes, root, chosen[:count], slack[:count], work, table)
         _take_hits(segment, number, page, lift, chosen[:count], work[root, 0], table[0])
 
