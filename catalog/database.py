@@ -41,6 +41,9 @@ class Backend(Protocol):
     def prepare(self) -> None:
         """Called once the database is known to be ours, and so may be changed."""
 
+    def hold(self, connection: Connection) -> None:
+        """Sets a connection up for single reads."""
+
     def close(self) -> None: ...
 
 
@@ -77,6 +80,7 @@ class Database:
         if connection is None:
             connection = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
             connection.detach()
+            self._backend.hold(connection)
             self._held.connection = connection
             self._held_connections.append(connection)
         return connection

@@ -72,6 +72,9 @@ def _main(address: str, port: str, workers: str, threads: str) -> None:
     _share_metrics(port)
     if sys.platform == "linux":  # elsewhere system libraries do not survive a fork
         _load_what_workers_share()
+        # Or each request that arrives would interrupt the one being answered, and cool its caches.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         WorkerProcess._spawn_method = "fork"  # granian has no setting for it
     Granian(
         "specseek.web_server:worker_app",

@@ -67,6 +67,9 @@ class Mysql:
     def prepare(self) -> None:
         """Everything is set for each session."""
 
+    def hold(self, connection: Connection) -> None:
+        """The server keeps the cache."""
+
     def close(self) -> None:
         self.engine.dispose()
         self._writers.dispose()

@@ -66,6 +66,10 @@ class Sqlite:
                         raise
                 time.sleep(0.02)
 
+    def hold(self, connection: Connection) -> None:
+        # Searches seldom read a page twice, and a small cache stays in the processor's own.
+        connection.exec_driver_sql("PRAGMA cache_size = -256")
+
     def close(self) -> None:
         self.engine.dispose()
 
