@@ -32,7 +32,7 @@ def _token(term: str) -> str:
 def documents(batches: Iterable[Batch]) -> Iterator[Document]:
     for batch in batches:
         every_row = np.arange(1, len(batch.ids))
-        tokens = np.array([_token(term) for term in batch.terms], object)
+        tokens = np.array([_token(term) for term in batch.terms.texts()], object)
         order = batch.posting_rows.argsort(kind="stable")
         cuts = batch.posting_rows[order].searchsorted(every_row)
         texts = np.split(tokens[batch.posting_terms[order]], cuts)

@@ -23,7 +23,7 @@ from benchmarks.workload import FACETS, PAGE, PRICES, spaced
 from catalog.database import in_chunks
 from catalog.home import Home
 from catalog.products import encoded_cards, indexables, product_ids
-from indexer.documents import category_paths
+from indexer.document_columns import category_paths
 from indexer.planning import FACET_SIZE
 from indexer.query.segmenter import Segmenter
 from tests.services import OpenSearch, Service

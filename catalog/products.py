@@ -1,7 +1,7 @@
 """Reads products."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import starmap
 
 import msgspec
@@ -37,7 +37,7 @@ _CARDS = select(products.c.id, products.c.card).where(
 _IN_FAMILIES = products.c.family.in_(KEYS)
 _FAMILY_SIZES = select(products.c.family, func.count()).where(_IN_FAMILIES).group_by("family")
 _FAMILY_CARDS = select(products.c.card).where(_IN_FAMILIES).order_by(products.c.id)
-_INDEXABLES = select(tables.indexables.c.packed).where(tables.indexables.c.id.in_(KEYS))
+_INDEXABLES = select(tables.indexables).where(tables.indexables.c.id.in_(KEYS))
 _IS_LIVE = products.c.is_live == true()
 _LARGEST_ID = 2**63 - 1
 _unpack = msgspec.msgpack.Decoder(Indexable).decode
@@ -85,15 +85,16 @@ def current_id(connection: Connection, id: int) -> int | None:
     return None
 
 
-def indexables(connection: Connection, ids: Sequence[int]) -> list[Indexable]:
-    """The live products among `ids`."""
-    return [_unpack(packed) for (packed,) in rows_for(connection, _INDEXABLES, ids)]
+def indexables(connection: Connection, ids: Sequence[int]) -> Iterator[Indexable]:
+    """The live products among `ids`, in that order. All are read now, and unpacked later."""
+    packed = dict(rows_for(connection, _INDEXABLES, sorted(ids)))
+    return (_unpack(packed[id]) for id in ids if id in packed)
 
 
 def product_ids(connection: Connection, offset: int = 0, limit: int | None = None) -> list[int]:
     """Of live products, rising."""
     ids = select(products.c.id).where(_IS_LIVE).order_by(products.c.id).offset(offset).limit(limit)
-    return list(connection.scalars(ids).all())
+    return [id for (id,) in connection.execute(ids).cursor.fetchall()]
 
 
 def product_count(connection: Connection) -> int:

@@ -1,6 +1,7 @@
 """Small NumPy operations that analysis and the engine share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ def spread(starts: Array, lengths: Array) -> NDArray[np.int64]:
     places: NDArray[np.int64] = (starts - lengths.cumsum() + lengths).repeat(lengths)
     places += np.arange(len(places))
     return places
+
+
+def steps_of(lengths: Array, items: int) -> Iterator[slice]:
+    """Slices of `lengths` that add up to about so many items each."""
+    starts = starts_of(lengths)
+    cuts = starts.searchsorted(np.arange(items, starts[-1], items)).tolist()
+    return (slice(*ends) for ends in pairwise([0, *cuts, len(lengths)]))
 
 
 def run_heads(values: Array) -> Mask:

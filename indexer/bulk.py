@@ -4,9 +4,11 @@ Like products are put together: by category, then brand, then name. A query's ma
 cache lines and pages, and most blocks of rows can be ruled out unread. Answers do not depend on it.
 """
 
+import ctypes
 import gc
 import multiprocessing
 import os
+import platform
 import signal
 import threading
 from collections import deque
@@ -31,7 +33,9 @@ from indexer.documents import analyse
 
 PRODUCTS_PER_BATCH = 5_000  # like products come together, so all may be long ones
 LEAST_PRODUCTS_FOR_WORKERS = 60_000
-_KEY_BYTES = 16
+_KEY = "S32"
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_KEPT_BYTES = 1 << 28
 
 T = TypeVar("T")
 Ids = NDArray[np.int64]
@@ -50,24 +54,27 @@ class _Heading(msgspec.Struct, gc=False):
 _read_heading = msgspec.json.Decoder(_Heading).decode
 
 
-def read_batch(home: Home, ids: Sequence[int] | Ids) -> Batch:
+def read_batch(home: Home, ids: Sequence[int]) -> Batch:
     """Those of the products that are live."""
-    with home.database.reading() as connection:
-        products = indexables(connection, np.sort(ids).tolist())
-    products.sort(key=lambda product: (product.category or "", product.brand or "", product.name))
-    return analyse(products, home)
+    wanted = np.array(ids, np.int64)
+    return _analysed(home, wanted[_keys(home, wanted).argsort(kind="stable")])
 
 
 def analysed(home: Home, ids: Ids) -> Generator[Batch, None, None]:
     """Only a few batches are held at once."""
     with _runner(home, len(ids)) as run:
-        if len(ids) > PRODUCTS_PER_BATCH:
-            ids = ids[np.concatenate(list(run(_keys, ids))).argsort(kind="stable")]
-        yield from run(read_batch, ids)
+        keys = np.concatenate([np.empty(0, _KEY), *run(_keys, ids)])
+        yield from run(_analysed, ids[keys.argsort(kind="stable")])
+
+
+def _analysed(home: Home, ids: Ids) -> Batch:
+    with home.database.reading() as connection:
+        products = indexables(connection, ids.tolist())
+    return analyse(products, home)
 
 
 def _keys(home: Home, ids: Ids) -> NDArray[np.bytes_]:
-    """Short, so that a million sort quickly. They only decide which batch a product is in."""
+    """Short, so that a million sort quickly."""
     with home.database.reading() as connection:
         cards = encoded_cards(connection, wanted := ids.tolist())
 
@@ -82,7 +89,7 @@ def _keys(home: Home, ids: Ids) -> NDArray[np.bytes_]:
         heading = _read_heading(card)
         return shelf(heading.category, heading.brand) + heading.name.encode()
 
-    return np.array(list(map(key, map(cards.get, wanted))), f"S{_KEY_BYTES}")
+    return np.array(list(map(key, map(cards.get, wanted))), _KEY)
 
 
 def _chunks(ids: Ids) -> Iterator[Ids]:
@@ -125,7 +132,15 @@ def _cores() -> int:
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
     gc.disable()  # analysis makes millions of objects; one collection after each batch is enough
+    _keep_freed_memory()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _keep_freed_memory() -> None:
+    """Or each batch gives its arrays back, and a fifth of its time goes on getting new pages."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, _KEPT_BYTES)
 
 
 def _exit_with_parent() -> None:

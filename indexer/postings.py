@@ -1,12 +1,12 @@
 """Turns the text of many products into postings, an array at a time.
 
-Each distinct text is folded and cut once, all in one pass. From then on a token is a number, and
+Each distinct text is folded and cut once. From then on a token is a number, and
 Python runs once for each distinct term instead of once for each occurrence.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import NamedTuple, TypeVar
 
@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from catalog.text import ATOM, HAN, fold, is_han
 from indexer import terms
-from indexer.arrays import run_heads, spread, starts_of
+from indexer.arrays import Array, run_heads, spread, starts_of
 from indexer.batch import FIELD_GAP, IMPACT_SCALE
+from indexer.term_list import TermList, listed
 
 SATURATION = 0.6  # BM25's k1
 # What a word counts for each time a field repeats it. Sellers stuff titles with repeats.
@@ -51,9 +52,9 @@ class Field(NamedTuple):
 class Postings(NamedTuple):
     """The arrays of the same names in `Batch`."""
 
-    terms: list[str]
-    posting_terms: NDArray[np.int32]
-    posting_rows: NDArray[np.int32]
+    terms: TermList
+    posting_counts: NDArray[np.int32]
+    posting_rows: Array
     posting_impacts: NDArray[np.uint8]
     sequence: NDArray[np.int32]
     sequence_starts: Ints
@@ -68,11 +69,30 @@ class _Tokens(NamedTuple):
     before_break: NDArray[np.bool_]  # punctuation or the end of the text comes next
 
 
-def numbered(values: Sequence[T]) -> tuple[list[T], Ints]:
+def numbered(values: Iterable[T]) -> tuple[list[T], Ints]:
     """The distinct values as they first appear, and each value's place among them."""
     places: defaultdict[T, int] = defaultdict(count().__next__)
-    found = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+    found = np.fromiter(map(places.__getitem__, values), np.int64)
     return list(places), found
+
+
+class Texts:
+    """The text of one product after another. Each string is numbered as it comes."""
+
+    def __init__(self) -> None:
+        self.distinct: defaultdict[tuple[int, str], int] = defaultdict(count().__next__)
+        self.distinct_keywords: defaultdict[str, int] = defaultdict(count().__next__)
+        self.places: list[int] = []
+        self.keyword_places: list[int] = []
+        self.counts: list[int] = []  # by row
+        self.keyword_counts: list[int] = []
+
+    def add(self, texts: Sequence[tuple[int, str]], keywords: Sequence[str]) -> None:
+        """Each text has its field's number. Keywords are ready-made terms."""
+        self.places += map(self.distinct.__getitem__, texts)
+        self.keyword_places += map(self.distinct_keywords.__getitem__, keywords)
+        self.counts.append(len(texts))
+        self.keyword_counts.append(len(keywords))
 
 
 class _Uses(NamedTuple):
@@ -100,31 +120,37 @@ class _Collector:
         self._row_bits = row_count.bit_length()
         units = np.clip(text_weights * _WEIGHT_UNIT, 1, 2**_WEIGHT_BITS - 1).astype(np.int64)
         self._low_bits = uses.row << _WEIGHT_BITS | units[uses.text]  # by use
-        self._keys: list[Ints] = []
+        self._in_texts: list[tuple[Ints, Ints]] = []  # places in `terms`, and their texts
+        self._in_rows: list[tuple[Ints, Ints]] = []
 
-    def _shifted(self, names: list[str], places: Ints) -> Ints:
-        """Each kind of term has its own prefix or shape, so new names never repeat earlier ones."""
-        numbers = places + len(self.terms) << self._row_bits + _WEIGHT_BITS
+    def _placed(self, names: list[str], places: Ints) -> Ints:
         self.terms += names
-        return numbers
+        return places + (len(self.terms) - len(names))
 
     def add(self, names: list[str], places: Ints, texts: Ints) -> None:
         """Occurrences in these rising texts, as places in `names`."""
-        lengths = np.bincount(texts, minlength=self._text_count)
-        keys, own = self._uses.spread_over(self._shifted(names, places), lengths)
-        keys |= self._low_bits.repeat(own)
-        self._keys.append(keys)
+        self._in_texts.append((self._placed(names, places), texts))
 
     def add_coded(self, codes: Ints, name: Callable[[Ints], list[str]], texts: Ints) -> None:
         distinct, places = np.unique(codes, return_inverse=True)
         self.add(name(distinct), places, texts)
 
     def add_to_rows(self, names: list[str], places: Ints, rows: Ints) -> None:
-        self._keys.append(self._shifted(names, places) | rows << _WEIGHT_BITS | _WEIGHT_UNIT)
+        self._in_rows.append((self._placed(names, places), rows))
 
-    def postings(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.uint8]]:
-        keys = np.concatenate(self._keys)
-        self._keys.clear()
+    def _keys(self, numbers: Ints) -> Iterator[Ints]:
+        high_bits = numbers << self._row_bits + _WEIGHT_BITS
+        for places, texts in self._in_texts:
+            lengths = np.bincount(texts, minlength=self._text_count)
+            keys, own = self._uses.spread_over(high_bits.take(places), lengths)
+            keys |= self._low_bits.repeat(own)
+            yield keys
+        for places, rows in self._in_rows:
+            yield high_bits.take(places) | rows << _WEIGHT_BITS | _WEIGHT_UNIT
+
+    def postings(self, numbers: Ints) -> tuple[NDArray[np.int32], Array, NDArray[np.uint8]]:
+        """Counts, rows and impacts, given the number that each of `terms` is to have."""
+        keys = np.concatenate(list(self._keys(numbers)))
         keys.sort()
         is_first = run_heads(keys >> _WEIGHT_BITS)
         firsts, later = keys.compress(is_first), np.flatnonzero(~is_first)
@@ -136,21 +162,16 @@ class _Collector:
         frequency /= _WEIGHT_UNIT
         impacts = np.ceil(IMPACT_SCALE * frequency / (SATURATION + frequency)).astype(np.uint8)
         firsts >>= _WEIGHT_BITS
-        rows = firsts.astype(np.int32) & 2**self._row_bits - 1
-        firsts >>= self._row_bits
-        return firsts.astype(np.int32), rows, impacts
+        last_row = 2**self._row_bits - 1
+        rows = firsts.astype(np.min_scalar_type(last_row)) & last_row
+        counts = np.bincount(firsts >> self._row_bits, minlength=numbers.max() + 1)
+        return counts.astype(np.int32), rows, impacts
 
 
-def make_postings(
-    texts: Sequence[Sequence[tuple[int, str]]],
-    fields: Sequence[Field],
-    keywords: Sequence[Sequence[str]],
-    colours: Collection[str],
-) -> Postings:
-    """Each product has `texts`, as a place in `fields` and a string, and ready-made `keywords`."""
-    row_count = len(texts)
-    flat, used = numbered(list(chain.from_iterable(texts)))
-    uses = _Uses(used, np.repeat(np.arange(row_count), [len(own) for own in texts]))
+def make_postings(texts: Texts, fields: Sequence[Field], colours: Collection[str]) -> Postings:
+    row_count, flat = len(texts.counts), list(texts.distinct)
+    every_row = np.arange(row_count)
+    uses = _Uses(np.array(texts.places, np.int64), every_row.repeat(texts.counts))
     text_field = np.array([field for field, _ in flat], np.int64)
     weight, usual, penalty, is_name, is_heading = np.array(fields, float)[text_field].T
     tokens = _cut([text for _, text in flat])
@@ -161,7 +182,7 @@ def make_postings(
     words = np.where(is_heading > 0, words, np.maximum(words, usual))
     found = _Collector(uses, weight / (1 - penalty + penalty * words / usual), row_count)
 
-    stem_names, stem_of = numbered(list(map(terms.stem, tokens.spellings)))
+    stem_names, stem_of = numbered(map(terms.stem, tokens.spellings))
     stems, stem = np.array(stem_names, object), stem_of[tokens.spelling]
     found.add(stem_names, stem, tokens.text)  # first, so that their places are their numbers
 
@@ -189,16 +210,20 @@ def make_postings(
     ):
         found.add_coded(codes[chosen], _prefixed(name), tokens.text[chosen])
 
-    keyword_rows = np.repeat(np.arange(row_count), [len(own) for own in keywords])
-    found.add_to_rows(*numbered(list(chain.from_iterable(keywords))), keyword_rows)
+    keywords, keyword_rows = (
+        np.array(texts.keyword_places, np.int64),
+        every_row.repeat(texts.keyword_counts),
+    )
+    found.add_to_rows(list(texts.distinct_keywords), keywords, keyword_rows)
     name_start, named_rows = len(found.terms), uses.row[(is_name > 0)[uses.text]]
     found.add_to_rows([terms.NAME_START], np.zeros_like(named_rows), named_rows)
 
+    term_list, numbers = listed(found.terms)
     sequence, own = uses.spread_over(
-        *_sequence(stem, tokens.text, lengths, is_name > 0, name_start)
+        *_sequence(numbers[stem], tokens.text, lengths, is_name > 0, int(numbers[name_start]))
     )
     row_starts = starts_of(own)[np.searchsorted(uses.row, np.arange(row_count + 1))]
-    return Postings(found.terms, *found.postings(), sequence.astype(np.int32), row_starts)
+    return Postings(term_list, *found.postings(numbers), sequence.astype(np.int32), row_starts)
 
 
 def _prefixed(name: Callable[[Ints], list[str]]) -> Callable[[Ints], list[str]]:
@@ -206,8 +231,8 @@ def _prefixed(name: Callable[[Ints], list[str]]) -> Callable[[Ints], list[str]]:
 
 
 def _cut(texts: list[str]) -> _Tokens:
-    joined = "".join([fold(text).replace(_FIELD_END, " ") + _FIELD_END for text in texts])
-    spellings, spelling = numbered(_TOKEN.findall(joined))
+    ended = (fold(text).replace(_FIELD_END, " ") + _FIELD_END for text in texts)
+    spellings, spelling = numbered(chain.from_iterable(map(_TOKEN.findall, ended)))
     is_atom = np.array(
         [len(s) <= _LONGEST_ATOM and (s[0].isalnum() or s == "+") for s in spellings], bool
     )[spelling]

@@ -2,7 +2,7 @@
 
 from catalog.cards import Card
 from indexer import terms
-from indexer.documents import category_paths
+from indexer.document_columns import category_paths
 from indexer.plan import All, Fixed, Ids, Label, Node, Not, Plan, Range, Some, Term
 from indexer.query.context import Context
 from indexer.query.probes import any_product

@@ -16,7 +16,7 @@ _IMPACT_ENDINGS = [f"{layout.BEFORE_VALUE}{impact}" for impact in range(IMPACT_S
 
 
 def documents(batch: Batch) -> Iterator[Json]:
-    terms = list(map(layout.spelled, batch.terms))
+    terms = list(map(layout.spelled, batch.terms.texts()))
     by_row = batch.posting_rows.argsort(kind="stable")
     places, impacts = batch.posting_terms[by_row], batch.posting_impacts[by_row]
     starts = batch.posting_rows[by_row].searchsorted(np.arange(len(batch.ids) + 1))

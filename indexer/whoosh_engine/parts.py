@@ -13,7 +13,6 @@ from indexer.arrays import Array, Mask, starts_of
 from indexer.batch import Batch
 from indexer.whoosh_engine.arrayfile import map_arrays, write_arrays
 from indexer.whoosh_engine.columns import ColumnKey, Entries
-from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
 from indexer.whoosh_engine.segment import Segment
 
 
@@ -21,7 +20,7 @@ from indexer.whoosh_engine.segment import Segment
 class Part:
     ids: Array  # by row
     families: Array  # by row
-    hashes: Array  # by term, in any order
+    hashes: Array  # by term, rising
     counts: Array  # by term: how many postings it has, which may be none
     text: Array
     text_starts: Array  # by term
@@ -41,8 +40,6 @@ class Part:
 
 
 def batch_part(batch: Batch) -> Part:
-    encoded = encode_terms(batch.terms)
-    lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
     columns: dict[ColumnKey, Entries] = {}
     for name, numbers in batch.numbers.items():
         finite = np.isfinite(numbers.values)
@@ -52,11 +49,8 @@ def batch_part(batch: Batch) -> Part:
     return Part(
         ids=batch.ids,
         families=batch.families,
-        hashes=hash_terms(encoded),
-        counts=np.bincount(batch.posting_terms, minlength=len(encoded)).astype(np.int32),
-        text=np.frombuffer(b"".join(encoded), np.uint8),
-        text_starts=starts_of(lengths)[:-1].astype(np.uint32),
-        text_lengths=lengths,
+        **batch.terms._asdict(),
+        counts=batch.posting_counts,
         rows=batch.posting_rows,
         impacts=batch.posting_impacts,
         sequence=batch.sequence,
@@ -72,11 +66,8 @@ def segment_part(segment: Segment, live: Mask | None) -> Part:
     part = Part(
         ids=segment.ids,
         families=segment.families,
-        hashes=terms.hashes,
+        **terms.term_list()._asdict(),
         counts=terms.frequencies,
-        text=terms.text,
-        text_starts=terms.text_starts,
-        text_lengths=terms.text_lengths,
         rows=rows,
         impacts=impacts,
         sequence=segment.sequence,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import inf, nextafter
 
 from indexer import plan
-from indexer.whoosh_engine.dictionary import hash_term
+from indexer.term_list import hash_term
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.layout import TERM, pack_step
 from indexer.whoosh_engine.tables import Table, Tables

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from indexer.arrays import Array
 from indexer.plan import EVERYTHING, NOTHING, Histogram, Matches, Plan, histogram_edges
-from indexer.whoosh_engine.dictionary import encode_terms, hash_terms
+from indexer.term_list import encode_terms, hash_terms
 from indexer.whoosh_engine.kernels import layout as k
 from indexer.whoosh_engine.kernels.binding import add_frequencies
 from indexer.whoosh_engine.kernels.matching import matches

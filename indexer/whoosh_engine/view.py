@@ -9,8 +9,8 @@ import numpy as np
 
 from indexer.arrays import joined, run_heads
 from indexer.plan import Matches, Plan
+from indexer.term_list import decode_term, encode_terms
 from indexer.whoosh_engine.columns import Kind
-from indexer.whoosh_engine.dictionary import decode_term, encode_terms
 from indexer.whoosh_engine.leaf import Leaf
 
 if TYPE_CHECKING:
@@ -54,11 +54,12 @@ class ArrayView:
             return []
         [start] = encode_terms([prefix])
         dictionaries = [leaf.segment.dictionary for leaf in self.leaves]
-        spans = [(terms, *terms.starting_with(start)) for terms in dictionaries]
-        counts = joined([terms.frequencies.take(ordinals) for terms, ordinals, _ in spans])
+        spans = [(terms, terms.starting_with(start)) for terms in dictionaries]
+        ordinals = [(terms, terms.ordinals.take(own)) for terms, own in spans]
+        counts = joined([terms.frequencies.take(own) for terms, own in ordinals])
         if len(spans) > 1 and len(counts):
             # Each term's total goes to one of its entries, and the others become zero.
-            hashes = joined([terms.hashes.take(ordinals) for terms, ordinals, _ in spans])
+            hashes = joined([terms.hashes.take(own) for terms, own in ordinals])
             order = hashes.argsort()
             heads = run_heads(hashes.take(order)).nonzero()[0]
             totals = np.add.reduceat(counts.take(order), heads)
@@ -67,14 +68,14 @@ class ArrayView:
         least = max(np.partition(counts, -limit)[-limit], 1) if len(counts) > limit else 1
         places = (counts >= least).nonzero()[0]
         if len(places) > limit:
-            keys = joined([keys for _, _, keys in spans]).take(places)
+            keys = joined([terms.keys.take(own) for terms, own in spans]).take(places)
             places = np.sort(places[np.lexsort((keys, -counts.take(places)))[:limit]])
         texts: list[bytes] = []
         first = 0
-        for terms, ordinals, _ in spans:
-            own = places[(places >= first) & (places < first + len(ordinals))]
-            texts += terms.terms(ordinals.take(own - first))
-            first += len(ordinals)
+        for terms, own in spans:
+            chosen = places[(places >= first) & (places < first + len(own))]
+            texts += terms.terms(own.take(chosen - first))
+            first += len(own)
         ranked = sorted(zip((-counts.take(places)).tolist(), texts, strict=True))
         return [(decode_term(text), -cost) for cost, text in ranked]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from indexer.batch import IMPACT_SCALE, Batch, LabelColumn, NumberColumn
 from indexer.plan import Plan, Term
+from indexer.term_list import listed
 from indexer.whoosh_engine.arrayfile import write_arrays
 from indexer.whoosh_engine.leaf import Leaf
 from indexer.whoosh_engine.parts import batch_part
@@ -21,8 +22,8 @@ def warm_kernels() -> None:
     batch = Batch(
         ids=rows.astype(np.int64),
         families=zeros.astype(np.int64),
-        terms=["term"],
-        posting_terms=zeros,
+        terms=listed(["term"])[0],
+        posting_counts=np.array([len(rows)], np.int32),
         posting_rows=rows,
         posting_impacts=np.full(len(rows), IMPACT_SCALE, np.uint8),
         sequence=zeros[:0],
@@ -34,5 +35,5 @@ def warm_kernels() -> None:
     with tempfile.NamedTemporaryFile() as file:
         write_arrays(file, segment_arrays([batch_part(batch)]))
         view = ArrayView([Leaf(Segment(Path(file.name)), None, [])], "warming")
-    view.frequencies(batch.terms)
+    view.frequencies(["term"])
     view.run(Plan(match=Term("term", 1.0), facets=("facet",), histograms=("price",)))

@@ -91,7 +91,7 @@ class Stage:
             assert sorted(found) == sorted(set(expected)), match
 
         check(p.EVERYTHING, ids)
-        for place, term in enumerate(batch.terms):
+        for place, term in enumerate(batch.terms.texts()):
             check(
                 p.Term(term), batch.ids[batch.posting_rows[batch.posting_terms == place]].tolist()
             )

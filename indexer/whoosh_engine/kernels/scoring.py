@@ -143,7 +143,7 @@ def score_blocks(
     """Leaves the matches in `work[root, 0]`, and their scores in `table[0]`, a block after another.
 
     The subtrees after the root are boosts. `slack` is by how much each block's bound beats the
-    bar; rows that cannot reach it may be left out. `work` has room for one node more than there are.
+    bar; rows that cannot reach it may be left out. `work` has room for one more node.
     """
     count, live, among = len(blocks), mapped(segment.live, np.int64), work[len(nodes), 0]
     for i in range(count):

@@ -8,6 +8,7 @@ import numpy as np
 
 from indexer import plan as p
 from indexer.batch import FIELD_GAP, IMPACT_SCALE, Batch, LabelColumn, NumberColumn
+from indexer.term_list import listed
 
 
 @dataclass
@@ -32,7 +33,8 @@ def product(id, text, **rest):
 
 def batch_of(products):
     terms = ["never used", *dict.fromkeys(term for each in products for term in each.impacts)]
-    place = {term: at for at, term in enumerate(terms)}
+    term_list, places = listed(terms)
+    place = dict(zip(terms, places.tolist(), strict=True))
     postings = sorted(
         (place[term], row, impact)
         for row, each in enumerate(products)
@@ -62,8 +64,8 @@ def batch_of(products):
     return Batch(
         ids=np.array([each.id for each in products], np.int64),
         families=np.array([each.family for each in products], np.int64),
-        terms=terms,
-        posting_terms=np.array([entry[0] for entry in postings], np.int32),
+        terms=term_list,
+        posting_counts=np.bincount([e[0] for e in postings], minlength=len(terms)).astype(np.int32),
         posting_rows=np.array([entry[1] for entry in postings], np.int32),
         posting_impacts=np.array([entry[2] for entry in postings], np.uint8),
         sequence=np.array([at for text in texts for at in text], np.int32),

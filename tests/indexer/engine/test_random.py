@@ -10,7 +10,7 @@ from whoosh.matching import ListMatcher
 from whoosh.query import spans
 
 from indexer import plan as p
-from indexer.whoosh_engine import merging, runs, writer
+from indexer.whoosh_engine import dictionary, merging, posting_lists, runs
 from indexer.whoosh_engine.codec import TEXT
 from indexer.whoosh_engine.engine import WhooshEngine
 from tests.indexer.engine.model import WORDS, Dice, Product, answer, batch_of, score
@@ -22,7 +22,8 @@ def small_thresholds(monkeypatch):
     monkeypatch.setattr(merging, "_SMALL", 3)
     monkeypatch.setattr(merging, "_TIER_RATIO", 2)
     monkeypatch.setattr(runs, "_STEP", 50)
-    monkeypatch.setattr(writer, "_STEP", 500)
+    monkeypatch.setattr(posting_lists, "_POSTINGS_PER_RANGE", 100)
+    monkeypatch.setattr(dictionary, "_STEP", 50)
 
 
 def histories(engine, dice, steps):
