@@ -18,7 +18,7 @@ import click
 import msgspec
 
 from benchmarks.load import Call, ask, fetch, with_json
-from benchmarks.product import Specseek, get
+from benchmarks.product import get
 from benchmarks.workload import FACETS, PAGE, PRICES, spaced
 from catalog.database import in_chunks
 from catalog.home import Home
@@ -78,14 +78,16 @@ class Peer(Contestant, Protocol):
 
 
 class Ours:
-    name = "specseek"
+    NAME = "specseek"
 
-    def __init__(self, folder: Path, home: Path) -> None:
-        self.service: Service = Specseek(folder=folder, home=home)
+    def __init__(self, service: Service, variant: str = "", **parameters: object) -> None:
+        self.name = self.NAME + variant
+        self.service = service
+        self._parameters = {"facets": ",".join(FACETS), **parameters}
 
     def search(self, query: str, needs_filling: bool, by_price: bool) -> Call:
         price = {"price_min": PRICES[0], "price_max": PRICES[1], "sort": "price_asc"}
-        return get("/api/search", q=query, facets=",".join(FACETS), **(price if by_price else {}))
+        return get("/api/search", q=query, **self._parameters, **(price if by_price else {}))
 
     def found(self, answer: Any) -> tuple[int, int]:
         return answer["total"], len(answer["hits"])

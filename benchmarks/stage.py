@@ -1,5 +1,6 @@
 """One catalogue made ready for timing, in a folder that later runs can use again."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -45,11 +46,19 @@ class Stage:
         return run_command(self.home.path, "reindex")
 
     def freshen(self) -> None:
-        """Or a server would merge an earlier run's updates while it is timed."""
+        """Or a server would merge the import's segments while it is timed."""
         sync(self.home, self.engine)
         leaves = self.engine.view().leaves
         if len(leaves) > 1 or any(leaf.live is not None for leaf in leaves):
             self.reindex()
+
+    @contextmanager
+    def copied(self) -> Iterator["Stage"]:
+        """One to change, which is then thrown away."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            shutil.copytree(self.home.path, Path(scratch, "home"))
+            with Home(Path(scratch, "home")) as home:
+                yield Stage(Path(scratch), home, self.catalogue, self.query_files)
 
     def workload(self, half: Half, count: int) -> Workload:
         return divide(read_queries(self.query_files, half, count), self.searcher, self.home)
