@@ -1,6 +1,6 @@
 """Reads and changes rows by lists of keys, of any length."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -17,14 +17,12 @@ def rows_for(
     connection: Connection, statement: Select[*tuple[Any, ...]], keys: Iterable[int]
 ) -> list[Any]:
     """The rows of a constant `statement` for these integer keys, as the driver's own tuples."""
-    before, after = _around_keys(statement, connection.dialect)
-    marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     rows: list[Any] = []
-    for chunk in in_chunks(keys if isinstance(keys, Sequence) else sorted(keys)):
+    for chunk in in_chunks(keys if isinstance(keys, list) else sorted(keys)):
         # Past SQLAlchemy, whose result object would cost a search as much as the reading does.
         cursor = connection.connection.cursor()
         try:
-            cursor.execute(f"{before}{','.join([marker] * len(chunk))}{after}", tuple(chunk))
+            cursor.execute(_for_keys(statement, connection.dialect, len(chunk)), tuple(chunk))
             rows += cursor.fetchall()
         except connection.dialect.loaded_dbapi.Error as error:
             if explanation := connection.get_execution_options()["explain"](error):
@@ -41,6 +39,12 @@ def change_for(
     """Runs `statement` on the rows whose `column` is among `keys`."""
     for chunk in in_chunks(sorted(keys)):
         connection.execute(statement.where(column.in_(_CHUNK)), {"keys": chunk})
+
+
+@lru_cache(maxsize=256)
+def _for_keys(statement: Select[*tuple[Any, ...]], dialect: Dialect, count: int) -> str:
+    marker = "?" if dialect.paramstyle == "qmark" else "%s"
+    return ",".join([marker] * count).join(_around_keys(statement, dialect))
 
 
 @lru_cache(maxsize=256)

@@ -1,6 +1,7 @@
 """Answers a search: reads the query, plans it, corrects it if need be, and fills the page."""
 
 from functools import partial
+from itertools import repeat
 
 from msgspec.structs import replace
 
@@ -162,8 +163,7 @@ class _Search:
 
 
 def _hits(matches: Matches, is_partial: bool) -> list[Hit]:
-    found = zip(matches.ids, matches.scores, matches.variants, strict=True)
-    return [Hit(id, score, is_partial, variants) for id, score, variants in found]
+    return list(map(Hit, matches.ids, matches.scores, repeat(is_partial), matches.variants))
 
 
 def _finds_something(context: Context, query: str) -> bool:

@@ -1,6 +1,6 @@
 """Flask's routing, less the work that it would repeat for each request to one address."""
 
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from flask import Flask, Request
 from werkzeug.routing import IntegerConverter, MapAdapter
@@ -8,6 +8,7 @@ from werkzeug.routing import IntegerConverter, MapAdapter
 from webapp.parameters import ID_PATTERN
 
 _MOST_ADAPTERS = 256
+_MOST_FUNCTIONS = 256
 _ADDRESS = (
     "PATH_INFO",
     "REQUEST_METHOD",
@@ -27,6 +28,7 @@ class Application(Flask):
         super().__init__(import_name)
         self.url_map.converters["id"] = _IdConverter
         self._adapters: dict[tuple[object, ...], MapAdapter | None] = {}
+        self.ensure_sync = lru_cache(_MOST_FUNCTIONS)(self.ensure_sync)  # type: ignore[method-assign]
 
     @cached_property
     def fixed_paths(self) -> frozenset[str]:
@@ -42,4 +44,6 @@ class Application(Flask):
             if len(self._adapters) >= _MOST_ADAPTERS:
                 self._adapters.clear()
             adapter = self._adapters[address] = super().create_url_adapter(request)
+            if adapter:
+                adapter.match = cache(adapter.match)  # type: ignore[method-assign]
         return adapter

@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -43,16 +42,16 @@ class Characters:
         self.by_syllable = {s: chars for s, chars in self.by_syllable.items() if _has_vowel(s)}
         self.confusable = cache(self._confusable)
         self.alike_in_sound = cache(self._alike_in_sound)
-        self._sounds = {char: readings[0] for char, readings in self._readings.items() if readings}
+        self._sounds = _Sounds(self)
         self._rare_reading = lambda char: pinyin(char, style=Style.NORMAL)[0]
 
     def readings(self, char: str) -> list[str]:
         """Commonest first."""
         return self._readings.get(char) or self._rare_reading(char)
 
-    def sounds(self, chars: Iterable[str]) -> tuple[str, ...]:
-        """The commonest reading of each."""
-        return tuple([self._sounds.get(char) or self.readings(char)[0] for char in chars])
+    def sounds(self, text: str) -> str:
+        """With each character replaced by one that stands for all that are mostly read like it."""
+        return text.translate(self._sounds)
 
     def _alike_in_sound(self, char: str) -> list[str]:
         return [other for other, likely in self.confusable(char).items() if likely == 1]
@@ -69,6 +68,17 @@ class Characters:
                 likely[other] = max(likely.get(other, 0), 1.0 if same else 0.3)
         likely.pop(char, None)
         return likely
+
+
+class _Sounds(dict[int, int]):
+    def __init__(self, table: Characters) -> None:
+        self._table = table
+        self._first_with: dict[str, int] = {}
+
+    def __missing__(self, code: int) -> int:
+        reading = self._table.readings(chr(code))[0]
+        self[code] = first = self._first_with.setdefault(reading, code)
+        return first
 
 
 @cache

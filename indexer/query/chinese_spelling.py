@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import compress, groupby, pairwise
 
-from catalog.text import is_han
+from catalog.text import HAN_RUN, is_han
 from indexer.plan import All, Term
 from indexer.query.characters import characters
 from indexer.query.cutting import COHESION, Token
@@ -70,18 +70,16 @@ class ChineseSpeller:
 
     def _homophones(self, tokens: list[Token]) -> Iterator[Edit]:
         """Brands, categories and taught words, for which an input method offered another."""
-        for is_chinese, members in groupby(tokens, lambda token: is_han(token.text)):
-            if not is_chinese:
-                continue
-            run, vocabulary = list(members), self._vocabulary
-            sounds = characters().sounds([token.text for token in run])
-            for start, opening in enumerate(pairwise(sounds)):
-                for size in vocabulary.sizes_by_opening.get(opening, ()):
-                    own = run[start : start + size]
-                    words = vocabulary.words_by_sound.get(sounds[start : start + size], ())
-                    if size == len(own) <= _LONGEST_WORD and _text(own) not in words:
-                        score = _TAUGHT_HOMOPHONE * (size - 1)
-                        yield from (Edit(score, own[0].start, own[-1].end, w) for w in words)
+        text = "".join([token.text if len(token.text) == 1 else " " for token in tokens])
+        for run in HAN_RUN.finditer(text):
+            sounds, vocabulary = characters().sounds(run[0]), self._vocabulary
+            for at in range(len(sounds) - 1):
+                for size in vocabulary.sizes_by_opening.get(sounds[at : at + 2], ()):
+                    words = vocabulary.words_by_sound.get(sounds[at : at + size], ())
+                    typed, first = run[0][at : at + size], run.start() + at
+                    if size == len(typed) <= _LONGEST_WORD and typed not in words:
+                        span = tokens[first].start, tokens[first + size - 1].end
+                        yield from (Edit(_TAUGHT_HOMOPHONE * (size - 1), *span, w) for w in words)
 
     def _doubtful_runs(self, groups: list[Group]) -> list[tuple[list[Group], range]]:
         """Characters that form no word of the catalogue, with their places among the tokens."""
@@ -130,10 +128,6 @@ class ChineseSpeller:
         if together < _LEAST_PRODUCTS_OF_A_NEW_WORD:
             return False
         return together >= COHESION * min(self._df[term[0]], self._df[term[2]])
-
-
-def _text(tokens: list[Token]) -> str:
-    return "".join([token.text for token in tokens])
 
 
 def _frames(tokens: list[Token], at: int) -> list[tuple[str, str]]:

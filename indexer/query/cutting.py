@@ -45,13 +45,16 @@ class WordCutter:
         """Cuts `promax` and the `75` of `nova75g` where the catalogue has them apart."""
         result: list[Token] = []
         for at, token in enumerate(tokens):
+            if len(token.text) == 1:
+                result.append(token)
+                continue
             before = result[-1].stem if result else None
             after = tokens[at + 1] if at + 1 < len(tokens) else None
             pieces = None
             if token.text.isdigit():
                 if before and after and after.start == token.end and after.text.isascii():
                     pieces = self._split_number(before, token.text, after.stem)
-            elif len(token.text) > 1 and not self._is_known_here(before, token, after):
+            elif not self._is_known_here(before, token, after):
                 pieces = self._split_letters(before, token.text, after.stem if after else None)
             start = token.start
             for piece in pieces or ():

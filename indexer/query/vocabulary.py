@@ -73,14 +73,14 @@ class Vocabulary:
         return dict(following)
 
     @cached_property
-    def words_by_sound(self) -> dict[tuple[str, ...], list[str]]:
+    def words_by_sound(self) -> dict[str, list[str]]:
         by_sound = defaultdict(list)
         for word in sorted(self.chinese_words):
             by_sound[characters().sounds(word)].append(word)
         return dict(by_sound)
 
     @cached_property
-    def sizes_by_opening(self) -> dict[tuple[str, ...], set[int]]:
+    def sizes_by_opening(self) -> dict[str, set[int]]:
         """How long the words are that start with each two sounds."""
         sizes = defaultdict(set)
         for sounds in self.words_by_sound:
