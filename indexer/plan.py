@@ -34,6 +34,9 @@ class Near(_Node, frozen=True):
     left: tuple[str, ...]
     right: tuple[str, ...]
     gap: int
+    # A promise that lets an engine stop early: `left` is one term that only opens fields, and those
+    # fields come before all others.
+    left_opens: bool = False
 
 
 class Range(_Node, frozen=True):

@@ -1,5 +1,6 @@
 """The address of a results page, which holds its whole state."""
 
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -12,12 +13,18 @@ from webapp.service import SearchService
 MOST_ALTERNATIVES = 8  # each costs a search
 
 
+@lru_cache(maxsize=1024)
+def _encoded(pair: tuple[str, str]) -> str:
+    """Each link of a page repeats all its parameters but one."""
+    return urlencode([pair])
+
+
 class Address(NamedTuple):
     pairs: Pairs
 
     @property
     def query_string(self) -> str:
-        return urlencode(self.pairs)
+        return "&".join(map(_encoded, self.pairs))
 
     @property
     def url(self) -> str:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from catalog.text import ATOM
 from indexer import terms
-from indexer.plan import NOTHING, All, Best, Near, Node, Phrase, Term
+from indexer.plan import NOTHING, All, Best, Near, Node, Not, Phrase, Some, Term
 from indexer.query.frequencies import Frequencies
 from indexer.query.thesaurus import Stems
 from indexer.query.vocabulary import Vocabulary
@@ -26,7 +26,19 @@ def phrase(stems: Stems, frequencies: Frequencies) -> Node:
 
 
 def in_name(stems: Stems) -> Node:
-    return Near((terms.NAME_START,), stems, _LONGEST_NAME)
+    return Near((terms.NAME_START,), stems, _LONGEST_NAME, left_opens=True)
+
+
+def products_to_read(node: Node, frequencies: Frequencies) -> int:
+    """At most how many times a product's text is read for the `Near` nodes within."""
+    match node:
+        case Near(left, right):
+            return min(frequencies[term] for term in (*left, *right))
+        case All(children) | Some(children) | Best(children):
+            return sum(products_to_read(child, frequencies) for child in children)
+        case Not(child):
+            return products_to_read(child, frequencies)
+    return 0
 
 
 def completions(prefix: str, frequencies: Frequencies, limit: int, after: str = "") -> list[str]:
@@ -57,7 +69,7 @@ def wildcard(
             options = [terms.pair(before, terms.stem(piece)) if before else terms.stem(piece)]
         elif "*" not in prefix and "?" not in prefix:
             options = completions(prefix, frequencies, MOST_EXPANSIONS, before)
-            if not before:
+            if not before and len(options) < MOST_EXPANSIONS:
                 # Words of descriptions and specs are held only as stems.
                 found = frequencies.view.complete(prefix, 10 * MOST_EXPANSIONS)
                 options += [term for term, _ in found if " " not in term and ":" not in term]

@@ -19,6 +19,8 @@ from indexer.query.words import Group
 from indexer.results import MOST_QUERY_CHARACTERS, Order, QueryFilter
 
 MOST_WORDS = 100
+# A query may have every product's text read once, or this many in a smaller catalogue.
+ALWAYS_READABLE = 500_000
 _FIELD_NAMES = {
     **{name: name for name in ("brand", "name", "site", "category", "price", "updated", "sku")},
     "source": "site",
@@ -81,6 +83,14 @@ class _Reader:
     def read(self) -> Reading:
         reading = self._reading
         self._top(syntax.parse(self._query, self._fields))
+        if reading.strict:
+            to_read = patterns.products_to_read(
+                All(tuple(reading.strict)), self._context.frequencies
+            )
+            if to_read > max(self._context.view.size, ALWAYS_READABLE):
+                raise UserError(
+                    "Too many very common words stand beside NEAR or after name:. Use fewer."
+                )
         return reading
 
     def _top(self, clause: syntax.Clause) -> None:

@@ -84,7 +84,7 @@ class Program:
                 self._end(k.PHRASE if node.terms else k.SOME, len(node.terms))
             elif type(node) is plan.Near:
                 self._add((plan.Phrase(node.left), plan.Phrase(node.right)), scored=False)
-                self._end(k.NEAR, 2, min(node.gap, 2**31))
+                steps.append(pack_step(k.NEAR, 2, min(node.gap, 2**31), node.left_opens, 0.0))
 
     def _add_labels(self, node: plan.Label) -> None:
         table, labels = self._tables.labels(node.column)

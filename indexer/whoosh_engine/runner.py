@@ -27,6 +27,7 @@ class Runner:
         self._tables = Tables(leaves)
         self._segments = self._tables.segments.records
         self._censuses: dict[Plan, Matches] = {}
+        self._latest: tuple[bytes, Array, object] = b"", _UNCOUNTED, None
 
     def frequencies(self, terms: Sequence[str]) -> list[int]:
         totals = np.zeros(len(terms), np.int64)
@@ -42,7 +43,10 @@ class Runner:
         program = Program(self._tables, plan.match, [node for _, node in plan.choices])
         found = _UNCOUNTED
         if plan.count or plan.facets or plan.histograms:
-            found = matches(self._segments, program.steps())
+            is_faceted = plan.choices and any(
+                name in plan.facets or name in plan.histograms for name, _ in plan.choices
+            )
+            found = self._chosen(plan) if is_faceted else self._matches(program)
             if plan.match == EVERYTHING and not plan.choices:
                 census = self._census(plan, found)
                 result = replace(census, facets=dict(census.facets))
@@ -90,12 +94,25 @@ class Runner:
             if histogram := self._histogram(name, self._without_choice(plan, name, found)):
                 result.histograms[name] = histogram
 
-    def _without_choice(self, plan: Plan, ignored: str, found: Array) -> Array:
-        others = [node for name, node in plan.choices if name != ignored]
-        if len(others) == len(plan.choices):
+    def _matches(self, program: Program) -> Array:
+        """One page counts the same matches several times in a row, so the latest are kept."""
+        steps, latest = program.steps(), self._latest
+        if steps != latest[0]:
+            # The program stays too, and with it the tables whose addresses are in the steps.
+            self._latest = latest = steps, matches(self._segments, steps, _UNCOUNTED), program
+        return latest[1]
+
+    def _chosen(self, plan: Plan, ignored: str | None = None) -> Array:
+        found = self._matches(Program(self._tables, plan.match, []))
+        choices = [node for name, node in plan.choices if name != ignored]
+        if not choices or not found.size:
             return found
-        program = Program(self._tables, plan.match, others)
-        return matches(self._segments, program.steps())
+        program = Program(self._tables, EVERYTHING, choices)
+        return matches(self._segments, program.steps(), found)
+
+    def _without_choice(self, plan: Plan, ignored: str, found: Array) -> Array:
+        is_chosen = any(name == ignored for name, _ in plan.choices)
+        return self._chosen(plan, ignored) if is_chosen else found
 
     def _facet(self, plan: Plan, name: str, found: Array) -> list[tuple[str, int]]:
         table, labels = self._tables.labels(name)

@@ -81,14 +81,14 @@ def _labels(leaves: Sequence[Leaf], name: str) -> tuple[Table, list[str]]:
 
 
 def _signal(leaves: Sequence[Leaf], name: str) -> Table:
+    def described(values: Array) -> dict[str, Any]:
+        starts = np.arange(0, len(values), k.BLOCK_ROWS)
+        lows, highs = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
+        bounds = {"lows": lows, "highs": highs, "least": lows.min(), "greatest": highs.max()}
+        return {"values": values, **bounds}
+
     signals = [leaf.segment.signals.get(name) for leaf in leaves]
-    return Table(
-        k.SIGNAL,
-        (
-            {} if s is None else {"values": s, "least": s.min(), "greatest": s.max()}
-            for s in signals
-        ),
-    )
+    return Table(k.SIGNAL, ({} if values is None else described(values) for values in signals))
 
 
 def _ids(leaves: Sequence[Leaf], node: Ids) -> Table:

@@ -69,6 +69,7 @@ def bind(segments: Array, number: Integer, steps: Array) -> Array:
                 listed = column.runs.length * (node.end - node.start) // column.values.length + 1
                 node.size = _UNLISTED if column.layers.length else listed
         else:
+            node.left_opens = kind == k.NEAR and step.low > 0
             node.size = 0 if kind == k.SOME or kind == k.BEST else _UNLISTED
             for _ in range(argument):
                 child = nodes[node.first - 1]

@@ -42,13 +42,15 @@ SEGMENT = np.dtype(
 # that is the label's place among those of all segments.
 COLUMN = np.dtype(_spans("layers runs masks codes values"))
 COLUMN_BYTES = COLUMN.itemsize
-SIGNAL = np.dtype(_spans("values") + _fields("least greatest", np.float64))
+# One segment's part of a signal: by row, then its bounds by block, and then over all.
+SIGNAL = np.dtype(_spans("values lows highs") + _fields("least greatest", np.float64))
 
 # The kinds of node. Those from ALL to FIXED need every child, and those from FILTER read a column.
 TERM, ALL, PHRASE, NEAR, FIXED, SOME, BEST, NOT, FILTER, IDS = range(10)
 
 # A node of a program. Its argument is a term's hash, a count of children, or the address of a
-# COLUMN for each segment. A filter passes the values from `low` to just under `past`.
+# COLUMN for each segment. A filter passes the values from `low` to just under `past`. For a NEAR,
+# `low` is 1 if its left side opens the first fields.
 STEP = np.dtype(
     [("kind", np.int64), ("argument", np.uint64), *_fields("weight low past", np.float64)]
 )
@@ -70,6 +72,7 @@ NODE = np.dtype(
         ("level", np.int64),
         ("inner", np.int64),
         ("is_rival", np.int64),
+        ("left_opens", np.int64),
     ]
 )
 

@@ -12,6 +12,7 @@ from indexer.whoosh_engine.kernels.phrases import keep_placed
 from indexer.whoosh_engine.kernels.seeking import first_from, locate
 
 STRETCH = 128  # blocks, whose masks stay in the nearest cache
+_RUNS_PER_PROBE_COST = 4  # looking a block up in a list costs about as much as reading so many
 
 
 @lean_kernel
@@ -52,8 +53,14 @@ def evaluate(
                         one & two if kind <= k.FIXED else one ^ two if kind == k.NOT else one | two
                     )
                 child = nodes[child].first - 1
-            is_side = at != root and nodes[node.parent].kind == k.NEAR  # which tests its sides
-            if kind == k.NEAR or (kind == k.PHRASE and not is_side):
+            above = nodes[node.parent].kind if at != root else k.SOME
+            if kind == k.NEAR or (kind == k.PHRASE and above != k.NEAR):  # which tests its sides
+                # Text is slow to read, so not for rows that an earlier sibling rules out.
+                sibling = node.first - 1
+                while above == k.ALL and sibling >= nodes[node.parent].first:
+                    for i in range(count):
+                        out[i] &= work[sibling, 0, i]
+                    sibling = nodes[sibling].first - 1
                 keep_placed(segment, nodes, at, blocks, out)
 
 
@@ -142,6 +149,29 @@ def narrow(segment: Record, nodes: Array, conditions: Array, blocks: Array, mask
 
 
 @kernel
+def _apply_unions(
+    segment: Record, nodes: Array, conditions: Array, blocks: Array, masks: Array
+) -> Array:
+    """Applies the conditions that are quicker to list than to probe for, as a wildcard is.
+
+    Returns the others.
+    """
+    left, everything = 0, segment.live.length
+    for at in conditions:
+        is_negated, is_exact = nodes[at].kind == k.NOT, False
+        inner = at - is_negated
+        probes = (inner - nodes[inner].first) * len(blocks)
+        if probes * _RUNS_PER_PROBE_COST > nodes[inner].size + everything:
+            marks = np.zeros(everything, np.int64)
+            is_exact = mark_candidates(segment, nodes, inner, marks)
+            for i in range(len(blocks) if is_exact else 0):
+                masks[i] &= ~marks[blocks[i]] if is_negated else marks[blocks[i]]
+        conditions[left] = at
+        left += not is_exact
+    return conditions[:left]
+
+
+@kernel
 def fill_matches(segment: Record, nodes: Array, root: Integer, blocks: Array, masks: Array) -> int:
     """The blocks with matches, and their masks. Both need room for all. Returns how many."""
     if nodes[root].size == 0:
@@ -165,7 +195,8 @@ def fill_matches(segment: Record, nodes: Array, root: Integer, blocks: Array, ma
             mask = marks[block]
             blocks[np.uint64(count)], masks[np.uint64(count)] = block, mask
             count += mask != 0
-    return narrow(segment, nodes, conditions[int(is_exact) :], blocks[:count], masks[:count])
+    left = _apply_unions(segment, nodes, conditions[int(is_exact) :], blocks[:count], masks)
+    return narrow(segment, nodes, left, blocks[:count], masks[:count])
 
 
 @lean_kernel
@@ -175,8 +206,8 @@ def part_of(found: Array, number: Integer) -> tuple[int, int]:
 
 
 @kernel
-def matches(segments: Array, program: bytes) -> Array:
-    """The table of matches, for a program with no boosts."""
+def matches(segments: Array, program: bytes, among: Array) -> Array:
+    """The table of matches, for a program with no boosts. `among` is another such, or is empty."""
     steps, room, count = np.frombuffer(program, k.STEP), 0, 0
     for segment in segments:
         room += segment.live.length
@@ -184,7 +215,14 @@ def matches(segments: Array, program: bytes) -> Array:
     for number in range(len(segments)):
         nodes, rest = bind(segments, number, steps), table[:, count:]
         blocks, masks = table[k.IN_BLOCK, count:], table[k.MASK, count:]
-        found = fill_matches(segments[number], nodes, len(nodes) - 1, blocks, masks)
+        if among.size:
+            start, end = part_of(among, number)
+            for i in range(end - start):
+                blocks[i], masks[i] = among[k.IN_BLOCK, start + i], among[k.MASK, start + i]
+            conditions = conditions_of(nodes, len(nodes) - 1)
+            found = narrow(segments[number], nodes, conditions, blocks[: end - start], masks)
+        else:
+            found = fill_matches(segments[number], nodes, len(nodes) - 1, blocks, masks)
         for i in range(found):
             rest[k.IN_SEGMENT, i] = number
         count += found

@@ -67,6 +67,17 @@ def _signal_at(step: Record, number: Integer) -> Record:
 
 
 @lean_kernel
+def _block_lift(signals: Array, number: Integer, block: Integer) -> int:
+    """The most that the signals add to a row of the block."""
+    lift = 0
+    for step in signals:
+        signal = _signal_at(step, number)
+        bounds = mapped(signal.highs if step.weight > 0 else signal.lows, np.float32)
+        lift += int(bounds[block] * (step.weight * k.SCORE_UNIT)) if len(bounds) else 0
+    return lift
+
+
+@lean_kernel
 def _prefetch_block(floats: Record, block: Integer) -> None:
     for row in range(block << BLOCK_BITS, block + 1 << BLOCK_BITS, 16):
         prefetch(floats.address + 4 * row)
@@ -97,17 +108,17 @@ def _take_hits(
     segment: Record,
     number: Integer,
     page: tuple[Array, Array, Array, bool],
-    lift: Integer,
     blocks: Array,
     masks: Array,
     scores: Array,
 ) -> None:
-    """From scored blocks. `lift` is the most that the signals add."""
+    """From scored blocks."""
     hits, signals, order, fold = page
     ids, families = mapped(segment.ids, np.int64), mapped(segment.families, np.int64)
     family_codes, last = mapped(segment.family_codes, np.int32), hits[-1]
     for i in range(len(blocks)):
         bits, block = masks[i], blocks[i]
+        lift = _block_lift(signals, number, block) if bits else 0
         first_key = sort_key(segment, number, order, block, bits) if len(order) else 0
         while bits:
             bit, bits = lowest_bit(bits), bits & (bits - 1)
@@ -162,16 +173,20 @@ def _search(
         while left and count < _GROUP and highest[heap[0]] >= bar:
             first, left = pop_highest(highest, heap, left) * _GROUP, left - 1
             for i in range(first, min(first + _GROUP, len(promises))):
-                chosen[count] = blocks[i] if len(blocks) else i
-                slack[count] = _WORST if len(order) or bar == -_WORST else promises[i] - bar
-                count += promises[i] >= bar
+                if promises[i] < bar:
+                    continue
+                chosen[count] = block = blocks[i] if len(blocks) else i
+                slack[count] = _WORST
+                if not len(order) and bar != -_WORST:
+                    slack[count] = promises[i] - bar - lift + _block_lift(signals, number, block)
+                count += slack[count] >= 0
         if count == 0:
             return
         for step in signals:
             for block in chosen[:count]:
                 _prefetch_block(_signal_at(step, number).values, block)
         score_blocks(segment, nodes, root, chosen[:count], slack[:count], work, table)
-        _take_hits(segment, number, page, lift, chosen[:count], work[root, 0], table[0])
+        _take_hits(segment, number, page, chosen[:count], work[root, 0], table[0])
 
 
 @kernel

@@ -271,10 +271,16 @@ class Dice:
         wide = p.Some(tuple(self.term() for _ in range(random.randint(1, 12))))
         boosts = [self.term(), self.term(), self.node(1), p.Fixed(self.node(0), -2.0)]
         boosts.append(p.Fixed(self.node(1), 4 * self.weight()))
+        union = p.Best(tuple(self.term() for _ in range(random.randint(2, 30))))
+        narrowed = p.All(
+            (self.term(), random.choice([union, p.Not(union), p.Some((union, self.node(0)))]))
+        )
         count = random.random() < 0.6
         columns = tuple(random.sample([*NUMBERS, "absent"], random.randint(1, 3)))
         return p.Plan(
-            match=random.choice([self.node(), self.node(), p.All((wide, p.Not(self.node(1))))])
+            match=random.choice(
+                [self.node(), self.node(), narrowed, p.All((wide, p.Not(self.node(1))))]
+            )
             if count or random.random() < 0.3
             else p.All((wide, p.Not(self.node(0)))),
             boosts=tuple(random.sample(boosts, random.choice([0, 0, 1, 2, 4]))),

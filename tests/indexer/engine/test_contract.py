@@ -57,6 +57,20 @@ def test_phrases_and_proximity_stay_within_a_field(engine):
     assert ids(view, p.Near(("a",), ("b",), 1)) == [1, 3]
 
 
+def test_a_search_within_the_opening_fields_stays_there(engine):
+    texts = ["^ a b | c", "^ c | ^ x a b | c", "^ c | a b", "^ b a | c", "a b"]
+    view = build(engine, *(product(id, text) for id, text in enumerate(texts, 1)))
+    assert ids(view, p.Near(("^",), ("a", "b"), 100, left_opens=True)) == [1, 2]
+
+
+def test_a_family_counts_once_under_each_of_many_labels(engine):
+    labels = {"tag": [f"tag {n:03}" for n in range(300)]}
+    items = [product(id, "a", family=1 + id % 3, labels=labels) for id in range(1, 200)]
+    found = build(engine, *items).run(Plan(match=Term("a"), fold=True, facets=("tag",)))
+    assert (found.total, found.variants) == (3, [67, 66, 66])
+    assert found.facets["tag"] == [(label, 3) for label in labels["tag"][:20]]
+
+
 def test_a_facet_ignores_only_its_own_choice(engine):
     view = build(
         engine,

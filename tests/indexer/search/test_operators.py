@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from catalog.errors import UserError
+from indexer.query import understanding
 
 IPHONES = {"ip13", "ip13mini", "ip13max"}
 
@@ -99,6 +100,13 @@ def test_broken_syntax_is_plain_words(shop, query):
 def test_a_query_past_a_limit_is_refused_by_name(shop, query, limit):
     with pytest.raises(UserError, match=limit):
         shop.search(query)
+
+
+def test_a_query_may_not_have_the_whole_catalogue_read_many_times(shop, monkeypatch):
+    monkeypatch.setattr(understanding, "ALWAYS_READABLE", 0)
+    assert shop.skus("name:手机")
+    with pytest.raises(UserError, match="NEAR or after name:"):
+        shop.search(" OR ".join(["name:手机"] * 30))
 
 
 PIECES = [
