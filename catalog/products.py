@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, true
 from catalog.cards import Card, read_card
 from catalog.details import Detail, all_details, detail
 from catalog.indexable import Indexable
-from catalog.lookup import KEYS, rows_for
+from catalog.lookup import KEYS, all_rows, rows_for
 from catalog.money import to_major
 from catalog.offers import BY_ID, Offer
 from catalog.tables import products as tables
@@ -91,10 +91,10 @@ def indexables(connection: Connection, ids: Sequence[int]) -> Iterator[Indexable
     return (_unpack(packed[id]) for id in ids if id in packed)
 
 
-def product_ids(connection: Connection, offset: int = 0, limit: int | None = None) -> list[int]:
+def product_ids(connection: Connection, offset: int = 0, limit: int = _LARGEST_ID) -> list[int]:
     """Of live products, rising."""
     ids = select(products.c.id).where(_IS_LIVE).order_by(products.c.id).offset(offset).limit(limit)
-    return [id for (id,) in connection.execute(ids).cursor.fetchall()]
+    return [id for (id,) in all_rows(connection, ids)]
 
 
 def product_count(connection: Connection) -> int:

@@ -65,9 +65,8 @@ def _is_one_word(text: str) -> bool:
 
 def _trials(proposals: Proposals) -> Iterator[list[Edit]]:
     best = [edits[0] for edits in proposals.needed]
-    changes = proposals.possible
-    if best and proposals.may_suffice:
+    if best:
         yield best
-        changes = [edit for edits in proposals.needed for edit in edits[1:]] + changes
+    changes = [edit for edits in proposals.needed for edit in edits[1:]] + proposals.possible
     for change in sorted(changes, reverse=True):
         yield [change, *(e for e in best if e.end <= change.start or e.start >= change.end)]

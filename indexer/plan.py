@@ -86,7 +86,10 @@ class Not(_Node, frozen=True):
 
 
 class Fixed(_Node, frozen=True):
-    """Matches as the child does, and scores `score` instead. Only a boost may be negative."""
+    """Matches as the child does, and scores `score` instead.
+
+    It may be negative only if this node is itself one of a plan's boosts.
+    """
 
     child: "Node"
     score: float = 0.0

@@ -11,7 +11,7 @@ from typing import Any
 _LONGEST_WORD = 8
 # Enough for a taught word to beat the common words inside it.
 _TAUGHT_FREQUENCY = 20_000
-_LOADING = threading.Lock()
+_USING = threading.Lock()  # or one thread could cut while another teaches
 
 
 class _Jieba:
@@ -33,13 +33,15 @@ class _Jieba:
 
     def teach(self, words: frozenset[str]) -> None:
         """In place of those that it was taught before."""
+        before, self.taught = self.taught, words
+        if words == before:
+            return
         known = self.tokenizer.FREQ
         known.update(self._own_frequencies)
         self._own_frequencies = {word: known.get(word, 0) for word in words}
         self.tokenizer.total = self._own_total
         for word, frequency in self._own_frequencies.items():
             self.tokenizer.add_word(word, max(_TAUGHT_FREQUENCY, frequency))
-        self.taught = words
 
 
 # Loaded only for Chinese: it takes half a second.
@@ -56,27 +58,29 @@ class Segmenter:
         """The words of a run of Han characters."""
         if len(run) == 1 or run in self._taught:
             return [run]
-        return list(self._tokenizer().cut(run, HMM=False))
+        with _USING:
+            return list(self._tokenizer().cut(run, HMM=False))
 
     def parts(self, word: str) -> list[str]:
         """A long word's shorter words, which a title may hold apart: 老人手机 is 老人 and 手机."""
-        known = self._tokenizer().FREQ
         parts, start = [], 0
-        while start < len(word):
-            size = 2 if known.get(word[start : start + 2]) else 1
-            # Of two overlapping words the commoner wins: 电饭锅 is 电 and 饭锅.
-            if size == 2 and len(word) - start == 3:
-                size -= known.get(word[start + 1 :], 0) > known[word[start : start + 2]]
-            parts.append(word[start : start + size])
-            start += size
+        with _USING:
+            known = self._tokenizer().FREQ
+            while start < len(word):
+                size = 2 if known.get(word[start : start + 2]) else 1
+                # Of two overlapping words the commoner wins: 电饭锅 is 电 and 饭锅.
+                if size == 2 and len(word) - start == 3:
+                    size -= known.get(word[start + 1 :], 0) > known[word[start : start + 2]]
+                parts.append(word[start : start + size])
+                start += size
         return parts
 
     def has_word(self, texts: Iterable[str]) -> bool:
-        return any(map(self._tokenizer().FREQ.get, texts))
+        with _USING:
+            return any(map(self._tokenizer().FREQ.get, texts))
 
     def _tokenizer(self) -> Any:
         if self._jieba is None or self._jieba.taught is not self._taught:
-            with _LOADING:
-                self._jieba = _load_jieba(self._folder)
-                self._jieba.teach(self._taught)
+            self._jieba = _load_jieba(self._folder)
+            self._jieba.teach(self._taught)
         return self._jieba.tokenizer

@@ -21,6 +21,7 @@ _SHORTEST_CORRECTED = 3
 _SHORTEST_WITH_TWO_EDITS = 6
 _CANDIDATES = 3
 _LONGEST_CODE_LETTERS = 3
+_MOST_RARER = 10  # a word that products have is no slip for one that far fewer have
 _MOST_WITH_INITIALS = 4  # words of a query; any letters are the initials of something
 # Scores are natural logarithms of odds.
 _EDIT = 4.5
@@ -34,8 +35,6 @@ class Proposals(NamedTuple):
     needed: list[list[Edit]]
     # Changes to words that exist, which are right only if they make the query find something.
     possible: list[Edit]
-    # False if the other words find nothing, so that the needed changes alone cannot either.
-    may_suffice: bool
 
 
 class Speller:
@@ -59,7 +58,7 @@ class Speller:
             is_decisive = rest_matches
             if group.is_known:
                 is_decisive = matching(view, groups, [group, *unsettled]) is not None
-            if not is_decisive and (group.is_known or (has_characters and not possible)):
+            if group.is_known and not is_decisive:
                 continue
             edits = list(self._latin(tokens, tokens.index(group.tokens[0]), group.is_known))
             # Whoever types characters has an input method, and means a product's letters as such.
@@ -81,10 +80,7 @@ class Speller:
             and all(pinyin.is_pinyin(token.text) for token in spaced[: -1 if unfinished else None])
         ):
             possible += self._pinyin(spaced, unfinished, initials=False)
-        may_suffice = (
-            rest_matches and len(needed) >= sum(not g.is_optional for g in unknown) - is_begun
-        )
-        return Proposals(needed, nlargest(_CANDIDATES, possible), may_suffice)
+        return Proposals(needed, nlargest(_CANDIDATES, possible))
 
     def _latin(self, tokens: list[Token], at: int, is_known: bool) -> Iterator[Edit]:
         token, df = tokens[at], self._df
@@ -101,6 +97,8 @@ class Speller:
         df.fetch([term for _, _, neighbours in close for term in neighbours])
         for word, edits, neighbours in close:
             beside = sum([df[term] > 0 for term in neighbours])
+            if is_known and _MOST_RARER * df[stem(word)] < df[token.stem]:
+                continue
             if not beside and (is_known or size == _SHORTEST_CORRECTED):
                 continue
             score = math.log(products[word]) + _BESIDE_NEIGHBOUR * beside - _EDIT * edits

@@ -10,11 +10,12 @@ from indexer.whoosh_engine.kernels.compiling import (
     lean_kernel,
     lowest_bit,
     mapped,
+    without_lowest,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, BLOCK_ROWS, PEAK_BITS, Integer, Record
 from indexer.whoosh_engine.kernels.seeking import first_from, locate
 
-# A sort key is the number of a column, and below it the leading 14 digits of a value.
+# A sort key is the number of a column, and below it the leading 13 digits of a value.
 _VALUE_BITS = 55
 _LAST_COLUMN = 2 ** (63 - _VALUE_BITS) - 2
 NO_VALUE: int = _LAST_COLUMN + 1 << _VALUE_BITS
@@ -73,7 +74,7 @@ def first_code(
         while bits:
             code = layers[np.uint64(start + lowest_bit(bits))]
             best = min(best, sign * code if code else NO_VALUE)
-            bits &= bits - 1
+            bits = without_lowest(bits)
     runs, masks = mapped(column.runs, np.uint32), mapped(column.masks, np.int64)
     run_codes, at = mapped(column.codes, np.int32), first_from(runs, block << PEAK_BITS)
     while at < len(runs) and runs[at] >> PEAK_BITS == block:

@@ -59,6 +59,14 @@ def _instruction(result: Any, emit: Callable[[Any, Any, Any], Any]) -> Callable[
 bit_count: Callable[[Integer], int] = _instruction(
     numba.int64, lambda builder, bits, _: builder.ctpop(bits)
 )
+# The place of the lowest bit that is set.
+lowest_bit: Callable[[Integer], int] = _instruction(
+    numba.int64, lambda builder, bits, _: builder.cttz(bits, ir.IntType(1)(0))
+)
+# Numba's own `bits - 1` is undefined when only the highest bit is set.
+without_lowest: Callable[[Integer], int] = _instruction(
+    numba.int64, lambda builder, bits, kind: builder.and_(bits, builder.sub(bits, kind(1)))
+)
 _pointer = _instruction(
     numba.types.voidptr, lambda builder, address, kind: builder.inttoptr(address, kind)
 )
@@ -75,12 +83,6 @@ def _emit_prefetch(builder: Any, address: Any, _kind: Any) -> Any:
 
 # Starts to load the memory at an address. It never waits, and never faults.
 prefetch: Callable[[Integer], object] = _instruction(numba.int64, _emit_prefetch)
-
-
-@lean_kernel
-def lowest_bit(bits: Integer) -> int:
-    """The place of the lowest bit that is set. This compiles to one instruction."""
-    return bit_count(~bits & (bits - 1))
 
 
 @kernel

@@ -5,7 +5,13 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.batch import FIELD_GAP
 from indexer.whoosh_engine.kernels import layout as k
-from indexer.whoosh_engine.kernels.compiling import lean_kernel, lowest_bit, mapped, prefetch
+from indexer.whoosh_engine.kernels.compiling import (
+    lean_kernel,
+    lowest_bit,
+    mapped,
+    prefetch,
+    without_lowest,
+)
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, Integer, Record
 
 
@@ -22,7 +28,7 @@ def _phrase_end(text: Array, at: Integer, nodes: Array, phrase: Integer) -> Inte
 @lean_kernel
 def _has_phrase(text: Array, nodes: Array, phrase: Integer) -> bool:
     first = nodes[nodes[phrase].first].argument
-    for at in range(len(text)):  # noqa: SIM110 - Numba has no `any` over generators
+    for at in range(len(text)):
         if text[at] == first and _phrase_end(text, at, nodes, phrase) >= 0:
             return True
     return False
@@ -67,10 +73,10 @@ def keep_placed(segment: Record, nodes: Array, node: Integer, blocks: Array, mas
         while bits:  # a block ahead
             start = starts[blocks[i + 1] << BLOCK_BITS | lowest_bit(bits)]
             prefetch(segment.sequence.address + start * sequence.itemsize)
-            bits &= bits - 1
+            bits = without_lowest(bits)
         bits = masks[i]
         while bits:
             row = blocks[i] << BLOCK_BITS | lowest_bit(bits)
             if not _has_place(sequence[starts[row] : starts[row + 1]], nodes, node):
-                masks[i] ^= bits & -bits
-            bits &= bits - 1
+                masks[i] ^= 1 << lowest_bit(bits)
+            bits = without_lowest(bits)

@@ -12,6 +12,7 @@ from indexer.whoosh_engine.kernels.compiling import (
     lowest_bit,
     mapped,
     prefetch,
+    without_lowest,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, PEAK_BITS, Integer, Record
 from indexer.whoosh_engine.kernels.matching import evaluate, mark_candidates
@@ -102,11 +103,11 @@ def _add_term(segment: Record, node: Record, count: Integer, own: Array, scores:
     for i in range(count):
         bits = own[0, i]
         while bits:
-            before = bit_count(masks[np.uint64(own[1, i])] & ~bits & (bits - 1))
+            before = bit_count(masks[np.uint64(own[1, i])] & ~(-1 << lowest_bit(bits)))
             cell = np.uint64(i << BLOCK_BITS | lowest_bit(bits))
             held, score = scores[cell], impacts[np.uint64(own[2, i] + before)] * weight
             scores[cell] = max(held, score) if is_rival else held + score
-            bits &= bits - 1
+            bits = without_lowest(bits)
 
 
 @lean_kernel
@@ -114,7 +115,7 @@ def _add_score(node: Record, i: Integer, bits: Integer, score: Integer, scores: 
     while bits:
         cell = i << BLOCK_BITS | lowest_bit(bits)
         scores[cell] = _joined(node, scores[cell], score)
-        bits &= bits - 1
+        bits = without_lowest(bits)
 
 
 @lean_kernel

@@ -13,22 +13,26 @@ from indexer.whoosh_engine.kernels.binding import bind
 from indexer.whoosh_engine.kernels.columns import sort_key
 from indexer.whoosh_engine.kernels.compiling import (
     at_address,
-    bit_count,
     kernel,
     lean_kernel,
     lowest_bit,
     mapped,
     prefetch,
+    without_lowest,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, Integer, Record
-from indexer.whoosh_engine.kernels.matching import conditions_of, fill_matches, narrow, part_of
+from indexer.whoosh_engine.kernels.matching import conditions_of, fill_matches, part_of
 from indexer.whoosh_engine.kernels.scoring import block_bounds, score_blocks, score_table
-from indexer.whoosh_engine.kernels.seeking import MOST_UNORDERED, first_from, heap_of, pop_highest
+from indexer.whoosh_engine.kernels.seeking import MOST_UNORDERED, heap_of, pop_highest
+from indexer.whoosh_engine.kernels.variants import count_variants
 
 _WORST = 2**63 - 1  # the sort key and the cost of a place that no hit has taken
 _GROUP = MOST_UNORDERED // 2  # blocks, which stand in the heap as one
 _RUNS_PER_BLOCK_COST = 400  # scoring a block costs about as much as bounding with so many runs
 _WIDE_SHARE = 1 / 64  # of all blocks; a union in more is not worth listing
+_LINE_BYTES = 64  # of the processor's cache
+_FLOAT_BLOCK_BYTES = 4 * k.BLOCK_ROWS
+_UNBOUNDED = _WORST // 2  # a promise that always reaches the bar, and leaves room to subtract it
 
 
 @lean_kernel
@@ -79,8 +83,8 @@ def _block_lift(signals: Array, number: Integer, block: Integer) -> int:
 
 @lean_kernel
 def _prefetch_block(floats: Record, block: Integer) -> None:
-    for row in range(block << BLOCK_BITS, block + 1 << BLOCK_BITS, 16):
-        prefetch(floats.address + 4 * row)
+    for offset in range(block * _FLOAT_BLOCK_BYTES, (block + 1) * _FLOAT_BLOCK_BYTES, _LINE_BYTES):
+        prefetch(floats.address + offset)
 
 
 @kernel
@@ -95,7 +99,7 @@ def _promises(
             promises[i] = -sort_key(segment, number, order, blocks[i], masks[i])
     elif len(blocks) * _RUNS_PER_BLOCK_COST < runs:
         for i in range(len(blocks)):
-            promises[i] = _WORST // 2
+            promises[i] = _UNBOUNDED
     else:
         bounds = block_bounds(segment, nodes)
         for i in range(len(blocks)):
@@ -121,7 +125,7 @@ def _take_hits(
         lift = _block_lift(signals, number, block) if bits else 0
         first_key = sort_key(segment, number, order, block, bits) if len(order) else 0
         while bits:
-            bit, bits = lowest_bit(bits), bits & (bits - 1)
+            bit, bits = lowest_bit(bits), without_lowest(bits)
             cost, row = -scores[np.uint64(i << BLOCK_BITS | bit)], block << BLOCK_BITS | bit
             if (first_key, cost - lift) > (last[k.SORT_KEY], last[k.COST]):
                 continue
@@ -134,9 +138,8 @@ def _take_hits(
             if (key, cost) > (last[k.SORT_KEY], last[k.COST]):
                 continue
             if (key, cost, ids[row]) < (last[k.SORT_KEY], last[k.COST], last[k.ID]):
-                _insert(
-                    hits, (key, cost, ids[row], families[row], np.int64(family_codes[row])), fold
-                )
+                hit = key, cost, ids[row], families[row], np.int64(family_codes[row])
+                _insert(hits, hit, fold)
 
 
 @kernel
@@ -190,39 +193,6 @@ def _search(
 
 
 @kernel
-def _add_variants(
-    segment: Record, nodes: Array, root: Integer, hits: Array, have_kin: Array
-) -> None:
-    """Adds how many of each hit's family match in this segment."""
-    families = mapped(segment.rising_families, np.int64)
-    rows, conditions = mapped(segment.rows_by_family, np.int32), conditions_of(nodes, root)
-    for at in range(len(hits)):
-        if not have_kin[at]:
-            continue
-        start = end = first_from(families, hits[at, k.FAMILY])
-        while end < len(families) and families[end] == hits[at, k.FAMILY]:
-            end += 1
-        blocks, masks, count = np.empty(end - start, np.int64), np.zeros(end - start, np.int64), 0
-        for row in rows[start:end]:
-            count += count == 0 or blocks[count - 1] != row >> BLOCK_BITS
-            blocks[count - 1] = row >> BLOCK_BITS
-            masks[count - 1] |= 1 << (row & k.BLOCK_ROWS - 1)
-        for i in range(narrow(segment, nodes, conditions, blocks[:count], masks[:count])):
-            hits[at, k.VARIANTS] += bit_count(masks[i])
-
-
-@lean_kernel
-def _has_kin(segments: Array, code: Integer) -> bool:
-    for segment in segments:
-        if code < segment.ids.length:
-            return bool(
-                mapped(segment.kin, np.int64)[code >> BLOCK_BITS] >> (code & k.BLOCK_ROWS - 1) & 1
-            )
-        code -= segment.ids.length
-    return False
-
-
-@kernel
 def _is_wide(nodes: Array, root: Integer, blocks: Integer) -> bool:
     """Whether the rarest condition is a long union of scored terms, as for partial matches."""
     conditions = conditions_of(nodes, root)
@@ -265,12 +235,5 @@ def best_hits(
             promises = _promises(segment, number, nodes, order, blocks, masks)
         _search(segment, number, nodes, root, page, blocks, promises)
     hits = hits[offset : _taken(hits)]
-    have_kin, any_has = np.empty(len(hits), np.bool_), False
-    for at in range(len(hits)):
-        have_kin[at] = fold and _has_kin(segments, hits[at, k.FAMILY_CODE])
-        hits[at, k.VARIANTS], any_has = not have_kin[at], any_has or have_kin[at]
-    for number in range(len(segments) if any_has else 0):
-        _add_variants(
-            segments[number], bind(segments, number, steps[: root + 1]), root, hits, have_kin
-        )
+    count_variants(segments, steps[: root + 1], hits, fold)
     return hits

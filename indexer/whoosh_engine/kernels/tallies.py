@@ -14,18 +14,19 @@ from indexer.whoosh_engine.kernels.compiling import (
     lean_kernel,
     lowest_bit,
     mapped,
+    without_lowest,
 )
 from indexer.whoosh_engine.kernels.layout import BLOCK_BITS, BLOCK_ROWS, PEAK_BITS, Integer, Record
 from indexer.whoosh_engine.kernels.matching import STRETCH, part_of
 from indexer.whoosh_engine.kernels.seeking import heap_of, locate, pop_highest
 
-_SCATTERING = 0x5851F42D4C957F2D  # odd, with well-mixed bits
+_SCATTERING = np.uint64(0x5851F42D4C957F2D)  # odd, with well-mixed bits
 
 
 @lean_kernel
 def _is_new(seen: Array, key: Integer) -> bool:
     """Adds a key, which is not 0, to a hash set that has room."""
-    at = key * _SCATTERING >> 32 & len(seen) - 1
+    at = np.int64(np.uint64(key) * _SCATTERING >> np.uint64(32)) & len(seen) - 1
     while seen[at] != key:
         if seen[at] == 0:
             seen[at] = key
@@ -61,7 +62,7 @@ def _new_families(segment: Record, block: Integer, bits: Integer, tag: Integer, 
         family = family_codes[np.uint64(block << BLOCK_BITS | lowest_bit(bits))]
         if family != before:
             count += _is_new(seen, tag << 32 | family)
-        before, bits = family, bits & (bits - 1)
+        before, bits = family, without_lowest(bits)
     return count
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from catalog.rows import Row
+from tests.indexer.search.conftest import item
 
 
 @pytest.mark.parametrize(
@@ -173,3 +174,14 @@ def test_an_explanation_adds_up_to_the_score(shop, query):
         parts = dict(result.explanation.scores[hit.id])
         assert sum(parts.values()) == pytest.approx(hit.score, abs=0.02)
         assert "code or pin" not in parts and parts.get("parts of words", 0) >= 0
+
+
+def test_a_mended_word_may_turn_its_neighbour_into_a_filter(own_shop):
+    own_shop.stock([item("desk", "Under Desk Lamp", 20, "USD")], "other")
+    assert own_shop.search("手机 uner 3000").corrected == "手机 under 3000"
+
+
+def test_a_common_word_is_not_corrected_into_a_rare_one(own_shop):
+    tablets = [item(f"pad{n}", f"ipad pro {n}000 tablet", 500, "USD") for n in range(1, 16)]
+    own_shop.stock([*tablets, item("beer", "ipa pro coaster", 2, "USD")], "other")
+    assert own_shop.search("ipad pro coaster").corrected is None
