@@ -10,8 +10,9 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.plan import Ids
 from indexer.whoosh_engine.kernels import layout as k
+from indexer.whoosh_engine.kin import kin_masks
 from indexer.whoosh_engine.leaf import Leaf
-from indexer.whoosh_engine.runs import bits_of, coded_runs
+from indexer.whoosh_engine.runs import coded_runs
 
 _MOST_COLUMNS = 256
 _MOST_LISTS_OF_IDS = 256
@@ -37,27 +38,13 @@ class Tables:
             (
                 leaf.segment.arrays
                 | {"family_codes": leaf.family_codes, "live": leaf.live_masks, "kin": kin}
-                for leaf, kin in zip(leaves, _kin_masks(leaves), strict=True)
+                for leaf, kin in zip(leaves, kin_masks(leaves), strict=True)
             ),
         )
         self.numbers = lru_cache(_MOST_COLUMNS)(partial(_numbers, leaves))
         self.labels = lru_cache(_MOST_COLUMNS)(partial(_labels, leaves))
         self.signal = lru_cache(_MOST_COLUMNS)(partial(_signal, leaves))
         self.ids = lru_cache(_MOST_LISTS_OF_IDS)(partial(_ids, leaves))
-
-
-def _kin_masks(leaves: Sequence[Leaf]) -> list[Array]:
-    """For each segment, the rows whose family has another row in any segment."""
-    masks = [leaf.segment.arrays["kin"].copy() for leaf in leaves]
-    firsts = np.cumsum([0, *(leaf.segment.size for leaf in leaves)]).tolist()
-    for number in range(1, len(leaves)):
-        codes = leaves[number].family_codes
-        [own] = (codes < firsts[number]).nonzero()
-        related = np.concatenate((own + firsts[number], codes[own]))
-        for kin, first, end in zip(masks, firsts, firsts[1:], strict=False):
-            rows = related[(related >= first) & (related < end)] - first
-            np.bitwise_or.at(kin, rows >> k.BLOCK_BITS, bits_of(rows))
-    return masks
 
 
 def _numbers(leaves: Sequence[Leaf], name: str) -> Table:

@@ -213,7 +213,9 @@ class Dice:
         return Product(
             id,
             fields,
-            family=random.choice([0, 2**40 + random.randint(1, self.most_id // 6 + 1), 7]),
+            family=random.choice(
+                [0, 2**40 + random.randint(1, self.most_id // 6 + 1), 7, 8 + id // 2]
+            ),
             impacts={term: random.choice([1, 51, 102, 102, 255]) for term in terms},
             signals={"quality": random.choice([0, 0.25, 1])},
             numbers={

@@ -14,7 +14,7 @@ import pytest
 from whoosh import index, query
 
 from catalog.errors import Unavailable
-from indexer.plan import EVERYTHING, Plan
+from indexer.plan import EVERYTHING, Plan, Term
 from indexer.whoosh_engine import folder as folder_module
 from indexer.whoosh_engine.engine import WhooshEngine
 from indexer.whoosh_engine.merging import first_to_merge
@@ -53,6 +53,18 @@ def test_a_small_update_leaves_the_large_segment_alone(built, folder):
         built.update(products([id], "blue"), [])
     assert large.exists()
     assert suffixes(folder) == [".arrays", ".arrays", ".toc"]
+
+
+def test_a_family_is_counted_once_after_its_first_product_moves_and_another_joins(folder):
+    engine, plan = WhooshEngine(folder), Plan(match=Term("a"), fold=True, limit=2)
+    first = batch_of([product(1, "a", family=5)])
+    engine.rebuild([first, products(range(10, 20_000), "b")], "")
+    engine.update(first, [])
+    engine.update(products(range(10, 1500), "b"), [])
+    assert engine.view().run(plan).variants == [1]
+    engine.update(batch_of([product(2, "a", family=5)]), [])
+    found = engine.view().run(plan)
+    assert (len(engine.view().leaves), found.total, found.variants) == (3, 1, [2])
 
 
 def test_segments_stay_few_and_rewriting_stays_bounded():
