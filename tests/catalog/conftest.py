@@ -38,6 +38,9 @@ class Shelf:
         with self.home.database.reading() as connection:
             return function(connection, *arguments)
 
+    def indexables(self, ids):
+        return list(self.read(products.indexables, ids))
+
     def site(self, name="shop"):
         with self.home.database.writing() as connection:
             return source_named(connection, name).id

@@ -21,7 +21,7 @@ def test_sold_out_and_stale_offers_are_never_the_lowest_price(shelf, pass_days):
     sold_out = {"price": 2, "availability": "out_of_stock"}
     card = offer_from(shelf, {}, sold_out, {"price": 30}, {"price": "19.99"})
     assert (card.price, [offer.price for offer in card.offers]) == (19.99, [19.99, 30, 1, 2, None])
-    assert shelf.read(products.indexables, [card.id])[0].prices == {"USD": 19.99}
+    assert shelf.indexables([card.id])[0].prices == {"USD": 19.99}
 
 
 def test_currencies_compare_only_through_rates(shelf):
@@ -96,7 +96,7 @@ def test_readers_take_any_ids(shelf):
     assert [card.id for card in shelf.read(products.cards, wanted)] == ids[::-1]
     assert msgspec.json.decode(shelf.read(products.encoded_cards, [3])[3])["name"] == "Item 2"
     assert shelf.read(products.product_ids, 10, 2) == ids[10:12]
-    assert shelf.read(products.product_count) == len(shelf.read(products.indexables, ids)) == 1000
+    assert shelf.read(products.product_count) == len(shelf.indexables(ids)) == 1000
     assert shelf.read(products.current_id, 10**30) is shelf.detail(10**30) is None
 
 

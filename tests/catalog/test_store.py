@@ -119,7 +119,7 @@ def test_a_retired_offer_returns_with_its_ids_and_history(shelf):
     id = shelf.add(KETTLE)
     shelf.drain()
     shelf.change(store.retire_offers, [id])
-    assert (shelf.cards(), shelf.drain(), shelf.read(products.indexables, [id])) == ([], {id}, [])
+    assert (shelf.cards(), shelf.drain(), shelf.indexables([id])) == ([], {id}, [])
     assert shelf.add(KETTLE | {"price": 25}) == id
     assert [point.price for point in shelf.detail(id).offers[0].history] == [20, 25]
 
@@ -200,13 +200,13 @@ def test_page_and_site_signals_reach_the_index(shelf):
     shelf.change(store.set_page_signals, {1: store.PageSignals(0.5, anchor_text="best kettle")})
     shelf.change(store.set_fallback_urls, 1, ["https://m.example/k", "ftp://x"])
     shelf.change(store.set_page_signals, {1: store.PageSignals(penalty=0.25)})
-    (found,) = shelf.read(products.indexables, [id])
+    (found,) = shelf.indexables([id])
     assert (found.authority, found.penalty, found.extra_text) == (0.5, 0.25, "best kettle")
     assert shelf.detail(id).offers[0].fallback_urls == ["https://m.example/k"]
     site = shelf.site()
     shelf.change(lambda _, connection: update_site(connection, site, down_since=1))
     shelf.change(store.refresh_site, site)
-    assert shelf.read(products.indexables, [id])[0].penalty == 1
+    assert shelf.indexables([id])[0].penalty == 1
 
 
 def test_a_changed_vertical_is_applied_to_what_is_stored(shelf):
@@ -251,7 +251,7 @@ def test_a_blocked_site_vanishes_until_it_is_unblocked(shelf):
     later = shelf.add("Garden rake", source="spam")
     assert shelf.drain() == {shared, own}
     assert [(card.id, card.price) for card in shelf.cards()] == [(shared, 9)]
-    assert [each.sources for each in shelf.read(products.indexables, [shared, own])] == [["shop"]]
+    assert [each.sources for each in shelf.indexables([shared, own])] == [["shop"]]
     shown = shelf.detail(shared)
     assert ([offer.source for offer in shown.offers], shown.specs) == (["shop"], [])
     assert shelf.detail(own) is None
