@@ -11,9 +11,8 @@ import os
 import platform
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import cache, partial
@@ -28,6 +27,7 @@ from numpy.typing import NDArray
 from catalog.errors import Unavailable
 from catalog.home import Home
 from catalog.products import encoded_cards, indexables
+from indexer.ahead import results_in_order
 from indexer.batch import Batch
 from indexer.documents import analyse
 
@@ -107,13 +107,8 @@ def _runner(home: Home, products: int) -> Iterator[_Runner]:
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
 
     def run(task: _Task[T], ids: Ids) -> Iterator[T]:
-        running: deque[Future[T]] = deque()
-        for chunk in _chunks(ids):
-            running.append(pool.submit(_work, task, home.path, chunk))
-            if len(running) > workers + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+        submitting = (pool.submit(_work, task, home.path, chunk) for chunk in _chunks(ids))
+        return results_in_order(submitting, workers + 1)
 
     try:
         yield run

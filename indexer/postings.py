@@ -184,7 +184,7 @@ def make_postings(texts: Texts, fields: Sequence[Field], colours: Collection[str
 
     stem_names, stem_of = numbered(map(terms.stem, tokens.spellings))
     stems, stem = np.array(stem_names, object), stem_of[tokens.spelling]
-    found.add(stem_names, stem, tokens.text)  # first, so that their places are their numbers
+    found.add(stem_names, stem, tokens.text)  # first, so `stem` is also a place in `found.terms`
 
     def pair_names(codes: Ints) -> list[str]:
         left, right = np.divmod(codes, len(stems))

@@ -111,7 +111,7 @@ class ChineseSpeller:
         # Nearly all of these pairs are in no product, so they are not worth remembering.
         counts = self._df.view.frequencies(terms)
         typed, frames = max(counts[::size], default=0), _frames(tokens, at)
-        for place in {at % size for at in compress(range(len(terms)), counts)} - {0}:
+        for place in {found % size for found in compress(range(len(terms)), counts)} - {0}:
             made = [
                 (count + 3 * (term[2] in taught.get(term[0], ())), term)
                 for term, count in zip(terms[place::size], counts[place::size], strict=True)

@@ -4,13 +4,13 @@ Every part has its terms in the order of their hashes, so a range is one slice o
 enough to stay in the cache, and ranges do not depend on each other, so threads share them.
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor
 from typing import NamedTuple
 
 import numpy as np
 
+from indexer.ahead import results_in_order
 from indexer.arrays import Array, run_heads, spread, starts_of
 from indexer.whoosh_engine.parts import Part
 from indexer.whoosh_engine.runs import packed_runs
@@ -41,15 +41,11 @@ def merged_ranges(parts: Sequence[Part], threads: Executor) -> Iterator[MergedRa
     # By part, and then by range: where its terms start, and its postings.
     terms = np.array([np.append(p.hashes.searchsorted(limits), len(p.hashes)) for p in parts])
     postings = np.array([starts_of(p.counts)[own] for p, own in zip(parts, terms, strict=True)])
-    running: deque[Future[MergedRange]] = deque()
-    for at in range(count):
-        running.append(
-            threads.submit(_merge, parts, terms[:, at : at + 2], postings[:, at : at + 2])
-        )
-        if len(running) > _RANGES_AHEAD:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    submitting = (
+        threads.submit(_merge, parts, terms[:, at : at + 2], postings[:, at : at + 2])
+        for at in range(count)
+    )
+    return results_in_order(submitting, _RANGES_AHEAD)
 
 
 def _merge(parts: Sequence[Part], terms: Array, postings: Array) -> MergedRange:

@@ -88,7 +88,7 @@ class Runner:
         if found.size:
             result.total = count_matches(self._segments, found, plan.fold)
         for name in plan.facets:
-            among = self._without_choice(plan, name, found) if plan.choices else found
+            among = self._without_choice(plan, name, found)
             result.facets[name] = self._facet(plan, name, among) if among.size else []
         for name in plan.histograms:
             if histogram := self._histogram(name, self._without_choice(plan, name, found)):
